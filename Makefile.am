@@ -1,0 +1,64 @@
+ACLOCAL_AMFLAGS = -I m4
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wwrite-strings -Wvla
+if WERROR
+WARNINGS += -Werror
+endif
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/lib -I$(srcdir)/lib/include \
+	$(JANSSON_CFLAGS) $(NUMA_CFLAGS)
+AM_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) -Wmissing-prototypes \
+	-Wstrict-prototypes
+AM_CXXFLAGS = -std=c++17 $(WARNINGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = lib/pmbench.map tests/run-test tests/cli/common.bash tests/unit/unit.h
+EXTRA_PROGRAMS =
+TESTS =
+BENCHES =
+
+# Everything is built once, into a private library that the command and the unit tests link.
+noinst_LTLIBRARIES = lib/libcore.la
+lib_libcore_la_SOURCES = \
+	lib/base/arena.c lib/base/arena.h \
+	lib/base/counts.c lib/base/counts.h \
+	lib/base/dynlib.c lib/base/dynlib.h \
+	lib/base/error.c lib/base/error.h \
+	lib/base/macros.h \
+	lib/base/size.c lib/base/size.h
+lib_libcore_la_LIBADD = $(JANSSON_LIBS) $(NUMA_LIBS) $(ENGINE_LIBS) -lm -ldl
+
+include_HEADERS = lib/include/pmbench.h
+pkgconfig_DATA = lib/pmbench.pc
+lib_LTLIBRARIES = lib/libpmbench.la
+lib_libpmbench_la_SOURCES =
+lib_libpmbench_la_LIBADD = lib/libcore.la
+lib_libpmbench_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/pmbench.map \
+	-Wl,-z,now
+
+pmbench_SOURCES =
+pmbench_LDADD = lib/libcore.la
+
+# The default, which suits the unit tests.
+LDADD = lib/libcore.la -lcmocka
+
+TEST_EXTENSIONS = .bats
+LOG_COMPILER = $(srcdir)/tests/run-test
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_COMPILER = $(LOG_COMPILER)
+BATS_LOG_DRIVER = $(LOG_DRIVER)
+TEST_DIRS = SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)'
+AM_TESTS_ENVIRONMENT = export $(TEST_DIRS);
+
+bench: all $(BENCHES)
+	@for bench in $(BENCHES:$(srcdir)/%=%); do $(TEST_DIRS) $(srcdir)/$$bench || exit; done
+.PHONY: bench
+
+include lib/machine/local.mk
+include lib/pmu/local.mk
+include lib/exact/local.mk
+include lib/profile/local.mk
+include lib/result/local.mk
+include lib/run/local.mk

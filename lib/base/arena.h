@@ -1,0 +1,43 @@
+/*
+ * Memory that is freed all at once. It comes from mmap and not from malloc, so that the harness
+ * can allocate without changing what the heap does for the code being measured.
+ */
+#ifndef PMB_BASE_ARENA_H
+#define PMB_BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/macros.h"
+
+/* A zeroed arena is empty and ready. One thread uses it at a time. */
+struct arena {
+	struct arena_chunk *chunk;
+	bool failed; /* An allocation failed, so what was built here is incomplete. */
+};
+
+/* Zeroed and aligned for any type. NULL on failure, with the error set. */
+void *pmb_arena_alloc(struct arena *arena, size_t count, size_t size);
+void *pmb_arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
+
+/* These never return NULL: on failure they give "" and leave it to `failed` to tell. */
+const char *pmb_arena_text(struct arena *arena, const char *text);
+const char *pmb_arena_printf(struct arena *arena, const char *format, ...) PMB_PRINTF(2, 3);
+const char *pmb_arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+	PMB_PRINTF(2, 0);
+
+/* Leaves the arena empty and ready again. */
+void pmb_arena_free(struct arena *arena);
+
+#define PMB_NEW(arena, type, count) ((type *)pmb_arena_alloc(arena, count, sizeof(type)))
+
+/*
+ * Add one zeroed element to an array and evaluate to its address, or to NULL on failure. The
+ * array may move. It must have been built by PMB_APPEND alone, from NULL and a size_t count of 0.
+ */
+#define PMB_APPEND(arena, array, count)                                                            \
+	((__typeof__(array))pmb_arena_append(arena, &(array), &(count), sizeof(*(array))))
+void *pmb_arena_append(struct arena *arena, void *array_address, size_t *count, size_t size);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * The exact engine runs a translated copy of the calling thread's code, and counts it.
+ *
+ * A span of translated execution begins when a gate's handler returns the engine (gate.h). It ends
+ * at the next gate, at an end mark, when the mark callback says so, or when the engine declines.
+ * The thread then carries on natively, with the state that it would have had anyway.
+ *
+ * An engine belongs to one thread, and several threads may each have one. It never uses the heap.
+ */
+#ifndef PMB_EXACT_EXACT_H
+#define PMB_EXACT_EXACT_H
+
+#include "base/arena.h"
+#include "exact/gate.h"
+#include "exact/tally.h"
+#include "model/model.h"
+
+/* Fails with the reason where the engine cannot run. The caller frees it, outside any span. */
+int pmb_exact_new(struct exact **engine);
+
+/* Accepts NULL. */
+void pmb_exact_free(struct exact *engine);
+
+/*
+ * Called at the end of an iteration, on the engine's stack, with the thread's state and errno put
+ * safely away. It may switch context, and call anything here but begin, end and free. Returns how
+ * many iterations to run before the next call; 0 ends the span and the batch.
+ */
+typedef uint64_t (*exact_mark_fn)(void *data);
+
+/*
+ * Prepare a span, in the handler that then returns the engine.
+ *
+ * With `on_mark`, the loop must be handed a batch of one iteration. The engine keeps that batch
+ * going for `iterations`, and then for as long as `on_mark` asks, so a thread that leaves the
+ * engine early runs only the rest of its iteration. Without, countdowns are ordinary code.
+ *
+ * A span that ends at a gate does not count the call: its argument, its PLT stub or its binding.
+ */
+int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_mark, void *data);
+
+/* Close a span, in the handler of the next gate. Returns the marks that were passed translated. */
+uint64_t pmb_exact_end(struct exact *engine);
+
+/* NULL, or why the counts are not whole. Once set it stays set, and the counts mean nothing. */
+const char *pmb_exact_declined(const struct exact *engine);
+
+/* Counts add up over spans until they are reset. Translations are kept. */
+void pmb_exact_reset(struct exact *engine);
+void pmb_exact_totals(struct exact *engine, struct tally_totals *totals);
+
+/* The arrays belong to `arena`. */
+int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *arena);
+
+/*
+ * Feed `model` from now on, or none if it is NULL; counting goes on unchanged. The model is up to
+ * date in every mark callback and after every span, and does not see the harness's instructions.
+ * Fails with the reason if this engine cannot feed a model.
+ */
+int pmb_exact_feed(struct exact *engine, struct model *model);
+
+/* NULL, or why the model has missed an access. The counts are still whole. */
+const char *pmb_exact_feed_declined(const struct exact *engine);
+
+/*
+ * For a handler of a fatal signal: the user's own address for an address in translated code, and
+ * any other address as it is. `engine` may be NULL.
+ */
+uintptr_t pmb_exact_original_address(const struct exact *engine, uintptr_t address);
+
+#endif

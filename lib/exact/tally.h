@@ -1,0 +1,87 @@
+/* What the exact engine counted: plain data, the same on every architecture. */
+#ifndef PMB_EXACT_TALLY_H
+#define PMB_EXACT_TALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/counts.h"
+
+enum instruction_kind {
+	INSTRUCTION_OTHER,
+	INSTRUCTION_NOP,
+	INSTRUCTION_CONSTANT, /* Sets a register to a constant or a fixed address; xor r,r too. */
+	INSTRUCTION_MOVE,     /* Only copies: between registers, or to or from memory. */
+	INSTRUCTION_JUMP,
+	INSTRUCTION_CONDITIONAL_JUMP,
+	INSTRUCTION_INDIRECT_JUMP,
+	INSTRUCTION_CALL,
+	INSTRUCTION_INDIRECT_CALL,
+	INSTRUCTION_RETURN,
+	INSTRUCTION_SYSCALL,
+	INSTRUCTION_REP,
+};
+
+enum instruction_flag {
+	INSTRUCTION_HARNESS = 1 << 0, /* The countdown, its branch, its spills, or an end mark. */
+	INSTRUCTION_MARK = 1 << 1,    /* The countdown's subtraction or the end mark itself. */
+	INSTRUCTION_STACK = 1 << 2,   /* Its memory is at a fixed offset in the frame, or pushed. */
+	INSTRUCTION_FIXED = 1 << 3,   /* Its memory is at an address relative to the code. */
+	INSTRUCTION_DISPATCH =
+		1 << 4, /* Asks what the CPU can do: cpuid, xgetbv, an ID register. */
+};
+
+struct tally_instruction {
+	uint64_t address;
+	uint64_t count;
+	uint64_t misses[MODEL_COUNT]; /* While a model was attached. */
+	uint64_t amount;	      /* In all: the bytes that a rep or a system call moved. */
+	uint32_t object;
+	uint16_t read_bytes, written_bytes; /* At most, each time. 0 for a rep. */
+	uint16_t vector_bits;		    /* 0 unless it works on several lanes. */
+	uint8_t kind;
+	uint8_t flags;
+	uint8_t length;
+	uint8_t code[15];
+};
+
+/*
+ * A jump that was taken or a call that was made, direct or not, between indexes of instructions.
+ * Returns have no edges. What is left of a conditional jump's count fell through.
+ */
+struct tally_edge {
+	uint32_t from, to;
+	uint64_t count;
+};
+
+struct tally_object {
+	char path[4096]; /* Absolute; "[vdso]"; or "[anonymous]" for generated code. */
+	uint64_t bias;	 /* An address less this is the address in the file. */
+	uint64_t allocations, allocated_bytes; /* Asked for by its code. */
+};
+
+struct tally_totals {
+	uint64_t iterations;	   /* Marks passed. */
+	uint64_t work[WORK_COUNT]; /* Without the harness's share. Loop trips are left at 0. */
+	uint64_t harness_instructions, harness_branches;
+	uint64_t read_bytes, written_bytes; /* Of the instructions, with rep and the stack. */
+	uint64_t syscall_bytes;		    /* Moved by read, write, getrandom and the like. */
+};
+
+/* Only what ran is listed. Instructions are sorted by address, and edges by their start. */
+struct tally {
+	struct tally_totals totals;
+	struct tally_instruction *instructions;
+	size_t instruction_count;
+	struct tally_edge *edges;
+	size_t edge_count;
+	struct tally_object *objects;
+	size_t object_count;
+};
+
+/* One instruction as assembly text, with its targets as seen from `address`. */
+void pmb_instruction_text(const struct tally_instruction *instruction, uint64_t address, char *text,
+			  size_t size);
+
+#endif

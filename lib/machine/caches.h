@@ -1,0 +1,31 @@
+/* The shape of a CPU's caches. */
+#ifndef PMB_MACHINE_CACHES_H
+#define PMB_MACHINE_CACHES_H
+
+#include <stdint.h>
+
+/* In the order of enum model_count. */
+enum cache_level {
+	CACHE_L1I,
+	CACHE_L1D,
+	CACHE_L2,
+	CACHE_LLC,
+	CACHE_DTLB, /* Its line is a page, and its size the memory that it covers. */
+	CACHE_LEVEL_COUNT,
+};
+
+/* Neither the size nor the ways need be a power of two. All 0 when unknown. */
+struct cache_shape {
+	uint64_t size;
+	uint32_t ways;
+	uint32_t line;
+};
+
+struct cache_geometry {
+	struct cache_shape levels[CACHE_LEVEL_COUNT];
+};
+
+/* What the system advertises for `cpu`. With only two levels, L2 is the last level as well. */
+void pmb_caches_read(int cpu, struct cache_geometry *geometry);
+
+#endif

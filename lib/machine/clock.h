@@ -1,0 +1,26 @@
+/* The clock, and the probes that tell what a nanosecond is worth just now. */
+#ifndef PMB_MACHINE_CLOCK_H
+#define PMB_MACHINE_CLOCK_H
+
+#include <stdint.h>
+
+/* Monotonic nanoseconds. Earlier instructions have finished, and later ones not begun. */
+uint64_t pmb_clock_now(void);
+
+/* One run of both probes, which takes a few microseconds and leaves the data caches alone. */
+struct probe {
+	double cycle_ns; /* From a dependent chain of known latency. */
+	double issue;	 /* Cycles per instruction of code bound by issue width: up with a busy
+			    sibling. */
+};
+
+struct probe_calibration {
+	double latency;	 /* Of one link of the chain, in cycles. */
+	double clock_ns; /* Of reading the clock. */
+};
+
+/* Fails with the reason where cycles cannot be estimated, as under emulation. Pin first. */
+int pmb_probe_calibrate(struct probe_calibration *calibration);
+struct probe pmb_probe_run(const struct probe_calibration *calibration);
+
+#endif

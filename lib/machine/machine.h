@@ -1,0 +1,25 @@
+/* What a result records of the machine. Nothing here identifies a host or a user. */
+#ifndef PMB_MACHINE_MACHINE_H
+#define PMB_MACHINE_MACHINE_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "machine/caches.h"
+
+struct machine {
+	const char *cpu;
+	const char *architecture;
+	const char *kernel;
+	const char *features; /* Those that libraries choose code by: sorted, between spaces. */
+	const char *core_pmu; /* On a hybrid CPU the kind of core, such as "cpu_atom"; else "". */
+	bool hypervisor;
+	unsigned int cpus;
+	unsigned int nodes;
+	struct cache_geometry caches;
+};
+
+/* As seen from `cpu`. The strings are never NULL and belong to `arena`. */
+void pmb_machine_describe(struct machine *machine, int cpu, struct arena *arena);
+
+#endif

@@ -1,0 +1,43 @@
+/* Deterministic models of the caches and the branch predictor, fed by the exact engine. */
+#ifndef PMB_MODEL_MODEL_H
+#define PMB_MODEL_MODEL_H
+
+#include <stdbool.h>
+
+#include "base/counts.h"
+#include "machine/caches.h"
+
+struct model;
+
+struct model_options {
+	struct cache_geometry geometry;
+	bool caches;
+	bool branches;
+	bool causes; /* Split misses by their cause, which is slower. */
+};
+
+/* Since the model was made. */
+struct model_totals {
+	uint64_t misses[MODEL_COUNT];
+	uint64_t causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
+	uint64_t footprint; /* The bytes of all the data lines that were touched. */
+};
+
+/* It starts empty and does not use the heap. The caller frees it. */
+int pmb_model_new(struct model **model, const struct model_options *options);
+
+/* Accepts NULL. */
+void pmb_model_free(struct model *model);
+
+void pmb_model_read(const struct model *model, struct model_totals *totals);
+
+/* Turn what a system advertises into a geometry to model: fill gaps, and cap a guest's share. */
+void pmb_geometry_default(struct cache_geometry *geometry, bool hypervisor);
+
+/* Apply a --cache-model value: a named CPU, levels such as "l1d=32K:8,llc=8M:16:64", or both. */
+int pmb_geometry_parse(struct cache_geometry *geometry, const char *text);
+
+/* Fails with the reason if a geometry, such as one read from a file, cannot be modelled. */
+int pmb_geometry_check(const struct cache_geometry *geometry);
+
+#endif

@@ -1,0 +1,48 @@
+/* perf_event groups that count the calling thread. */
+#ifndef PMB_PMU_PMU_H
+#define PMB_PMU_PMU_H
+
+#include "event/event.h"
+
+#define PMB_GROUP_MAX 16
+
+struct pmu;
+
+/* One reading of the selected group. */
+struct pmu_snapshot {
+	bool valid;
+	uint64_t enabled, running;
+	uint64_t values[PMB_GROUP_MAX];
+};
+
+/*
+ * Open, pack into groups and self-test the list's encoded events. `cpu` is the CPU that the
+ * thread is pinned to, or -1. An event that cannot be counted is no failure: it gets no group,
+ * and a reason. Does not use the heap. `list` must outlive the result, which the caller closes.
+ */
+int pmb_pmu_open(struct pmu **pmu, const struct event_list *list, int cpu);
+
+/* Accepts NULL. */
+void pmb_pmu_close(struct pmu *pmu);
+
+size_t pmb_pmu_group_count(const struct pmu *pmu);
+
+/* `event` is an index into the list. Its group is -1 when it is not counted. */
+int pmb_pmu_group_of(const struct pmu *pmu, size_t event);
+enum source pmb_pmu_source(const struct pmu *pmu, size_t event);
+const char *pmb_pmu_reason(const struct pmu *pmu, size_t event);
+
+/* Let this group count, and no other. */
+int pmb_pmu_select(struct pmu *pmu, size_t group);
+
+/* Runs the same instructions every time, so that its cost can be subtracted exactly. */
+void pmb_pmu_read(struct pmu *pmu, struct pmu_snapshot *snapshot);
+
+/*
+ * Store what the selected group counted between two readings, by index into the list. False if it
+ * did not count for all of that time; nothing is ever scaled.
+ */
+bool pmb_pmu_difference(const struct pmu *pmu, const struct pmu_snapshot *before,
+			const struct pmu_snapshot *after, uint64_t counts[PMB_EVENTS_MAX]);
+
+#endif

@@ -1,0 +1,111 @@
+/* Where a body's work went: loops, functions, objects and instructions, all per iteration. */
+#ifndef PMB_PROFILE_PROFILE_H
+#define PMB_PROFILE_PROFILE_H
+
+#include "base/arena.h"
+#include "exact/tally.h"
+
+/* Each level adds to the one before, and costs more. */
+enum profile_detail {
+	PROFILE_COUNTS,	 /* Loops and objects. No debugging information is read. */
+	PROFILE_NAMES,	 /* Functions, and the names of loops. */
+	PROFILE_LISTING, /* Instructions and source lines. */
+};
+
+/* Strings are never NULL; what is unknown is "" or 0. Files and objects go by their base names. */
+struct location {
+	const char *function; /* The innermost, after inlining; "symbol+0x12" in stripped code. */
+	const char *file;
+	unsigned int line;
+	const char *object;
+};
+
+/* Modelled misses per warm iteration. NAN where no model ran. */
+struct misses {
+	double counts[MODEL_COUNT];
+};
+
+struct profile_loop {
+	struct location location;
+	double entries;
+	double trips;		  /* How often its header ran. */
+	double instructions;	  /* In the loop and those nested in it, without callees. */
+	unsigned int depth;	  /* 0 for an outermost loop of its function. */
+	unsigned int vector_bits; /* 0 if it is not vectorised. */
+	struct misses misses;
+};
+
+struct profile_function {
+	struct location location;
+	double instructions; /* Its own, with what was inlined into it. */
+	struct misses misses;
+};
+
+struct profile_object {
+	const char *name;
+	const char *build_id;
+	bool system;	 /* It comes with the system, not with the project. */
+	bool dispatches; /* It may choose its code by what the CPU can do. */
+	double work[WORK_COUNT];
+	struct misses misses;
+};
+
+struct profile_instruction {
+	struct location location;
+	const char *symbol; /* The function that it was compiled into. */
+	const char *path;   /* Of its source file, never with a home directory in it. */
+	const char *source; /* The text of its source line, if that could be read. */
+	const char *text;
+	uint64_t address; /* In its object's file. */
+	double count;
+	unsigned int depth; /* How many loops it is in. */
+	struct misses misses;
+};
+
+/* Loops and functions come busiest first, objects by name, and the listing by address. */
+struct profile {
+	struct profile_loop *loops;
+	size_t loop_count;
+	struct profile_function *functions;
+	size_t function_count;
+	struct profile_object *objects;
+	size_t object_count;
+	struct profile_instruction *listing;
+	size_t listing_count;
+};
+
+/* The worker's tallies. */
+struct profile_input {
+	const struct tally *counted;
+	const struct tally *modelled; /* Of warm iterations under a model, or NULL. */
+	bool caches, branches;	      /* Which models those were. */
+};
+
+/* Keeps symbols and debugging information open from one case to the next. */
+struct profiler;
+
+/* Opens nothing yet. The caller frees it. */
+int pmb_profiler_new(struct profiler **profiler);
+
+/* Accepts NULL. */
+void pmb_profiler_free(struct profiler *profiler);
+
+/* The harness's own loop is left out. Everything in `profile` belongs to `arena`. */
+int pmb_profile_build(struct profiler *profiler, const struct profile_input *input,
+		      enum profile_detail detail, struct profile *profile, struct arena *arena);
+
+/* Add another thread's profile to `total`, which may start out zeroed. */
+int pmb_profile_add(struct profile *total, const struct profile *part, struct arena *arena);
+
+/* Name an address in the file at `path`. The strings belong to `arena`. */
+struct location pmb_profile_locate(struct profiler *profiler, const char *path, uint64_t address,
+				   struct arena *arena);
+
+/*
+ * Look for source lines of the loop's body that partly ran before the loop only. `loop_line` is
+ * the line of PMBENCH_LOOP. False if there are none, or no line table to tell by.
+ */
+bool pmb_profile_find_hoisted(struct profiler *profiler, const struct tally *counted, int loop_line,
+			      struct location *hoisted, struct arena *arena);
+
+#endif

@@ -1,0 +1,223 @@
+/*
+ * A run's result, as it is judged, printed and saved. Every figure is per iteration. A number that
+ * was not counted is NAN, and strings are never NULL unless it says so. A result's arena owns all
+ * that it points to.
+ */
+#ifndef PMB_RESULT_RESULT_H
+#define PMB_RESULT_RESULT_H
+
+#include <stdio.h>
+
+#include "base/arena.h"
+#include "base/counts.h"
+#include "machine/machine.h"
+#include "machine/place.h"
+#include "profile/profile.h"
+
+#define PMB_RESULT_FORMAT 1
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_SKIPPED,
+	VERDICT_ELIMINATED,
+	VERDICT_NOT_SCALING,
+	VERDICT_IMPOSSIBLE,
+	VERDICT_WRONG_CHECKSUM,
+	VERDICT_OVER_LIMIT,
+	VERDICT_REGRESSED,
+	VERDICT_UNJUDGED,
+	VERDICT_CRASHED,
+	VERDICT_TIMEOUT,
+	VERDICT_FAILED,
+	VERDICT_COUNT,
+};
+
+extern const char *const pmb_verdict_names[VERDICT_COUNT];
+
+enum exit_status {
+	STATUS_OK,
+	STATUS_VERDICT,
+	STATUS_USAGE,
+	STATUS_BROKEN,
+};
+
+struct figure {
+	const char *event;
+	enum source source;
+	double value;
+	double low, high;   /* The 95% interval. NAN for a deterministic count. */
+	bool at_most;	    /* It could not be told from the floor, which `value` holds. */
+	const char *reason; /* Why it is unavailable. */
+	const char *native; /* For a PMU count, the event and encoding that were programmed. */
+};
+
+/* Warm or cold. It has no figures if it was not asked for or the case did not get that far. */
+struct pass {
+	struct figure *figures; /* "time" first, if it was timed; then the events in their order. */
+	size_t figure_count;
+	double *rounds; /* Nanoseconds per iteration of each round that was kept, in time order. */
+	size_t round_count;
+	uint64_t dropped;     /* Rounds that were disturbed. */
+	uint64_t batch;	      /* Iterations in a round. */
+	double floor;	      /* Nanoseconds per iteration below which nothing can be told apart. */
+	const char *eviction; /* How a cold round was made cold. */
+};
+
+/* The iterations that were counted: `iterations` of them, after `warmup`. */
+struct window {
+	uint64_t warmup;
+	uint64_t iterations;
+};
+
+struct work {
+	enum source source;
+	const char *reason; /* Why it is not exact. */
+	double counts[WORK_COUNT];
+	struct window window;
+	bool varies; /* Between iterations. */
+};
+
+struct modelled {
+	bool present;
+	const char *reason; /* Why some or all of it is missing. */
+	struct cache_geometry geometry;
+	struct misses warm, cold;
+	double warm_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
+	double cold_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
+	double footprint; /* Bytes of data. */
+	const char *fits; /* "L1", "L2", "LLC" or "memory". */
+};
+
+struct placement {
+	int cpu;	      /* -1 if the thread was not pinned. */
+	int node;	      /* The node that memory was bound to, or -1. */
+	uint64_t *node_bytes; /* Where the pages really were, by node. Empty if unknown. */
+	size_t node_count;
+	bool huge_requested;
+	uint64_t huge_bytes;
+};
+
+struct thread_result {
+	int cpu;
+	struct work work;
+	struct pass warm, cold;
+};
+
+struct limit {
+	enum work_count count;
+	double max;
+};
+
+/* A count or figure that differs from the baseline's, in a whole case or one part of it. */
+struct difference {
+	const char *event;
+	const char *where; /* "" for the whole case; otherwise the function, loop or object. */
+	enum source source;
+	double before, after;
+};
+
+enum outcome {
+	OUTCOME_NONE, /* It was not compared. */
+	OUTCOME_SAME,
+	OUTCOME_IMPROVED,
+	OUTCOME_REGRESSED,
+	OUTCOME_NEW,
+	OUTCOME_UNJUDGED,
+	OUTCOME_COUNT,
+};
+
+struct comparison {
+	enum outcome outcome;
+	struct difference *differences;
+	size_t difference_count;
+	struct figure *changes; /* New over old, from two modules run in alternation. */
+	size_t change_count;
+};
+
+struct benchmark {
+	const char *name;
+	const char *family; /* The name without its size or thread count. */
+	const char *module; /* A base name. */
+	const char *compiler;
+	const char *file; /* A base name. */
+	unsigned int line;
+	size_t position; /* Among the cases before sharding; merging restores this order. */
+	bool sized;
+	uint64_t size;
+	uint64_t items, bytes; /* As declared, over all threads; 0 if not. */
+
+	enum verdict verdict;
+	const char *reason;
+	const char **notes;
+	size_t note_count;
+	const char *growth; /* "1", "log n", "n", "n log n", "n^2", "n^3", or "". */
+
+	struct limit *limits;
+	size_t limit_count;
+	struct work work;
+	struct modelled model;
+	struct profile profile;
+	struct pass warm, cold;
+	struct placement placement;
+	struct thread_result *threads; /* With PMBENCH_THREADS; the members above are the total. */
+	size_t thread_count;
+	struct comparison comparison;
+};
+
+/* Which cases a run was asked for. */
+struct selection {
+	const char *filter;	    /* "" for all. */
+	bool resized;		    /* --size replaced the benchmarks' own sizes. */
+	unsigned int shard, shards; /* 0 of 0 for all. */
+	const char **left_out;	    /* Cases that exist, but were filtered or sharded out. */
+	size_t left_out_count;
+};
+
+struct result {
+	struct arena arena;
+	const char *version; /* Of the pmbench that measured it. */
+	bool counts_only;
+	struct machine machine;
+	struct selection selection;
+	struct benchmark *benchmarks;
+	size_t benchmark_count;
+};
+
+/* An empty result, which the caller frees. */
+int pmb_result_new(struct result **result);
+
+/* Accepts NULL. */
+void pmb_result_free(struct result *result);
+
+/* Append an `ok` case in which nothing has been counted. Earlier ones may move. NULL on failure. */
+struct benchmark *pmb_result_add(struct result *result, const char *name);
+
+/* Append a figure that is unavailable until it is filled in. NULL on failure. */
+struct figure *pmb_pass_add(struct result *result, struct pass *pass, const char *event);
+
+/* NULL if the pass has no such figure. */
+const struct figure *pmb_pass_find(const struct pass *pass, const char *event);
+
+/* Give the verdict and its reason, unless the case has already failed: the first cause stands. */
+void pmb_benchmark_fail(struct result *result, struct benchmark *benchmark, enum verdict verdict,
+			const char *format, ...) PMB_PRINTF(4, 5);
+
+/* A repeat of a note is dropped. */
+void pmb_benchmark_note(struct result *result, struct benchmark *benchmark, const char *format, ...)
+	PMB_PRINTF(3, 4);
+
+enum exit_status pmb_verdict_status(enum verdict verdict);
+
+/* The highest of its cases. */
+enum exit_status pmb_result_status(const struct result *result);
+
+/* Read a saved result, which the caller frees. The message names the file and what is wrong. */
+int pmb_result_load(struct result **result, const char *path);
+
+/* As JSON. With `counts_only` set, identical work gives identical bytes. */
+int pmb_result_write(const struct result *result, FILE *file);
+
+/* Add the cases of another share of a suite, which is then gone. Overlaps are refused. */
+int pmb_result_merge(struct result *result, struct result *share);
+
+#endif

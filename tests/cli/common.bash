@@ -1,0 +1,28 @@
+# Shared by every command-line test. `make check` sets SRCDIR and BUILDDIR.
+bats_require_minimum_version 1.5.0
+PATH=$BUILDDIR:$PATH
+
+# module NAME SOURCE [FLAG...]: compile SOURCE, relative to the source tree, into NAME.so in the
+# file's own folder. COMPILER chooses the compiler.
+module() {
+	local name=$1 source=$2 default=gcc
+	shift 2
+	[[ $source == /* ]] || source=$SRCDIR/$source
+	[[ $source != *.cc ]] || default=g++
+	"${COMPILER:-$default}" -O2 -g -shared -fPIC -Wall -Wextra -Werror -I"$SRCDIR/lib/include" \
+		"$source" -o "$BATS_FILE_TMPDIR/$name.so" "$@"
+}
+
+# holds FILTER: the jq filter is true of the output of the last `run --separate-stderr`.
+holds() {
+	# shellcheck disable=SC2154 # bats sets output
+	jq -en "input | $1" <<<"$output" >/dev/null || {
+		echo "not true: $1"
+		head -c 6000 <<<"$output"
+		return 1
+	}
+}
+
+need() {
+	command -v "$1" >/dev/null || skip "$1 is not installed"
+}
