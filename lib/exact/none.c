@@ -1,0 +1,86 @@
+/* The engine's interface on an architecture that has none: no engine is ever made. */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "exact/exact.h"
+
+#define NO_ENGINE "there is no exact engine for this architecture; use --engine pmu"
+
+/* Gates name it, but go there only with an engine. */
+void pmb_exact_enter(void);
+
+void pmb_exact_enter(void)
+{
+	__builtin_trap();
+}
+
+int pmb_exact_new(struct exact **engine)
+{
+	*engine = NULL;
+	return pmb_fail(-ENOTSUP, NO_ENGINE);
+}
+
+void pmb_exact_free(struct exact *engine)
+{
+	(void)engine;
+}
+
+int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_mark, void *data)
+{
+	(void)engine, (void)iterations, (void)on_mark, (void)data;
+	return pmb_fail(-ENOTSUP, NO_ENGINE);
+}
+
+uint64_t pmb_exact_end(struct exact *engine)
+{
+	(void)engine;
+	return 0;
+}
+
+const char *pmb_exact_declined(const struct exact *engine)
+{
+	(void)engine;
+	return NO_ENGINE;
+}
+
+void pmb_exact_reset(struct exact *engine)
+{
+	(void)engine;
+}
+
+void pmb_exact_totals(struct exact *engine, struct tally_totals *totals)
+{
+	(void)engine;
+	*totals = (struct tally_totals){ 0 };
+}
+
+int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *arena)
+{
+	(void)engine, (void)tally, (void)arena;
+	return pmb_fail(-ENOTSUP, NO_ENGINE);
+}
+
+int pmb_exact_feed(struct exact *engine, struct model *model)
+{
+	(void)engine, (void)model;
+	return pmb_fail(-ENOTSUP, NO_ENGINE);
+}
+
+const char *pmb_exact_feed_declined(const struct exact *engine)
+{
+	(void)engine;
+	return NO_ENGINE;
+}
+
+uintptr_t pmb_exact_original_address(const struct exact *engine, uintptr_t address)
+{
+	(void)engine;
+	return address;
+}
+
+void pmb_instruction_text(const struct tally_instruction *instruction, uint64_t address, char *text,
+			  size_t size)
+{
+	(void)instruction, (void)address;
+	snprintf(text, size, "(unknown)");
+}
