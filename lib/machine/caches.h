@@ -14,7 +14,7 @@ enum cache_level {
 	CACHE_LEVEL_COUNT,
 };
 
-/* Neither the size nor the ways need be a power of two. All 0 when unknown. */
+/* Neither the size nor the ways need be a power of two. A member is 0 when it is unknown. */
 struct cache_shape {
 	uint64_t size;
 	uint32_t ways;

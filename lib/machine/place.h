@@ -40,7 +40,10 @@ int pmb_memory_bind(int node);
  */
 void *pmb_buffer_map(size_t bytes, bool huge, void *hint);
 
-/* Where this process's anonymous pages really are. Large mappings may be sampled. */
+/* What can still be allocated without swapping or passing a container's limit. */
+uint64_t pmb_memory_available(void);
+
+/* Where this process's anonymous pages really are. */
 struct residence {
 	bool known; /* False if the system would not tell the nodes. */
 	uint64_t node_bytes[PMB_NODES_MAX];

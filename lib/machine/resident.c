@@ -1,0 +1,143 @@
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "machine/resident.h"
+#include "machine/sysfs.h"
+
+/* Reading the page map takes about a millisecond for each GiB, present or not. */
+#define SEARCH_MAX (16ULL << 30)
+#define ENTRY_PRESENT (1ULL << 63)
+
+/* PAGEMAP_SCAN from linux/fs.h, which older headers lack. */
+struct scan_region {
+	uint64_t start, end, categories;
+};
+
+struct scan_request {
+	uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
+	uint64_t inverted, required, any_of, returned;
+};
+
+#define SCAN _IOWR('f', 16, struct scan_request)
+#define SCAN_PRESENT (1 << 3)
+
+struct walk {
+	void (*visit)(struct page_run run, void *data);
+	void *data;
+	int pagemap;
+	bool can_scan;
+	int status;
+};
+
+static bool scan_mapping(const struct walk *walk, struct page_run mapping)
+{
+	struct scan_region regions[64] = { 0 };
+	struct scan_request request = {
+		.size = sizeof(request),
+		.start = mapping.start,
+		.end = mapping.end,
+		.regions = (uintptr_t)regions,
+		.region_count = PMB_LENGTH(regions),
+		.required = SCAN_PRESENT,
+		.returned = SCAN_PRESENT,
+	};
+
+	for (; request.start < request.end; request.start = request.walk_end) {
+		int count = ioctl(walk->pagemap, SCAN, &request);
+
+		if (count < 0)
+			return false;
+		PMB_EACH(region, regions, count) {
+			walk->visit((struct page_run){ (uintptr_t)region->start,
+						       (uintptr_t)region->end, mapping.code },
+				    walk->data);
+		}
+	}
+	return true;
+}
+
+static int search_mapping(const struct walk *walk, struct page_run mapping)
+{
+	const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+	struct page_run run = { mapping.start, mapping.start, mapping.code };
+	uint64_t entries[512];
+
+	while (run.end < mapping.end) {
+		size_t count = PMB_MIN((mapping.end - run.end) / page, PMB_LENGTH(entries));
+		size_t bytes = count * sizeof(*entries);
+
+		if (pread(walk->pagemap, entries, bytes,
+			  (off_t)(run.end / page * sizeof(*entries))) != (ssize_t)bytes)
+			return pmb_fail(-EIO, "cannot read /proc/self/pagemap");
+		for (size_t i = 0; i < count; i++, run.end += page) {
+			if (entries[i] & ENTRY_PRESENT)
+				continue;
+			if (run.start < run.end)
+				walk->visit(run, walk->data);
+			run.start = run.end + page;
+		}
+	}
+	if (run.start < run.end)
+		walk->visit(run, walk->data);
+	return 0;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Touching a device's registers can hang the machine. The kernel's own pages are no user's data. */
+static bool is_plain_memory(const char *name)
+{
+	if (starts_with(name, "/dev/"))
+		return starts_with(name, "/dev/zero") || starts_with(name, "/dev/shm/") ||
+		       starts_with(name, "/dev/hugepages");
+	return !starts_with(name, "/sys/") && !starts_with(name, "anon_inode:") &&
+	       !starts_with(name, "/dmabuf") && !starts_with(name, "[vvar") &&
+	       !starts_with(name, "[vsyscall]");
+}
+
+/* A line is like "7f00-7f20 r-xp 00000000 fe:00 123     /lib/libc.so.6". */
+static void walk_mapping(const char *line, void *data)
+{
+	struct walk *walk = data;
+	struct page_run mapping;
+	const char *name;
+	char *next;
+	int err;
+
+	mapping.start = strtoul(line, &next, 16);
+	mapping.end = strtoul(next + 1, &next, 16);
+	mapping.code = next[3] == 'x';
+	name = next;
+	for (int field = 0; field < 4; field++)
+		name = strchrnul(name + strspn(name, " "), ' ');
+	if (walk->status < 0 || strncmp(next, " ---", 4) == 0 ||
+	    !is_plain_memory(name + strspn(name, " ")))
+		return;
+	if (walk->can_scan && (walk->can_scan = scan_mapping(walk, mapping)))
+		return;
+	if ((uint64_t)(mapping.end - mapping.start) / SEARCH_MAX)
+		walk->status = 1;
+	else if ((err = search_mapping(walk, mapping)))
+		walk->status = err;
+}
+
+int pmb_resident_walk(void (*visit)(struct page_run run, void *data), void *data)
+{
+	struct walk walk = { .visit = visit, .data = data, .can_scan = true };
+
+	if ((walk.pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) < 0)
+		return pmb_fail(-errno, "cannot find the pages to evict: /proc/self/pagemap: %s",
+				strerror(errno));
+	if (!pmb_proc_lines("/proc/self/maps", walk_mapping, &walk))
+		walk.status = pmb_fail(-EIO, "cannot find the pages to evict: /proc/self/maps: %s",
+				       strerror(errno));
+	close(walk.pagemap);
+	return walk.status;
+}
