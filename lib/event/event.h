@@ -16,6 +16,7 @@ struct event_encoding {
 	uint32_t type;
 	uint64_t config, config1, config2;
 	bool user, kernel; /* The modes that are counted. */
+	bool from_table;   /* libpfm4 chose it for one kind of core; it is wrong on another. */
 };
 
 /* Plain data, so that it can be copied to another process. An event may have several sources. */
@@ -41,5 +42,38 @@ struct event_list {
  * are dropped. An unknown name fails with the nearest known one in the message.
  */
 int pmb_events_parse(struct event_list *list, const char *text);
+
+/* Counted by the kernel itself, with no PMU. */
+bool pmb_event_is_software(const struct event *event);
+
+/* What the sections of event files are matched against: "AuthenticAMD-25-17", "arm64". */
+struct cpu_id {
+	char text[48];
+};
+
+struct cpu_id pmb_events_cpu_id(void);
+
+enum name_kind {
+	NAME_OWN,     /* pmbench's own, or defined in an event file. */
+	NAME_GENERIC, /* perf's. */
+	NAME_SYNONYM, /* perf's second name for an event. */
+	NAME_SET,
+	NAME_NATIVE, /* libpfm4's. */
+};
+
+/* The strings last until the visit returns. */
+struct event_name {
+	enum name_kind kind;
+	const char *name;
+	const char *about; /* A set's members, a description, or "". */
+};
+
+typedef void (*event_name_fn)(const struct event_name *name, void *data);
+
+/* Visit, once each, every name that needs no libpfm4. */
+int pmb_events_each(event_name_fn visit, void *data);
+
+/* Visit libpfm4's names for this CPU. `visit` must not parse events. */
+int pmb_events_each_native(event_name_fn visit, void *data);
 
 #endif

@@ -1,1 +1,23 @@
-# Sources, tests and benchmarks of this area.
+# Event names, counters, the meter, and the arm64 guest that tests them.
+
+# In the order in which they are read: a later definition replaces an earlier one.
+EVENT_FILES = events/generic.events events/amd.events events/arm.events events/intel.events \
+	events/sets.events
+EXTRA_DIST += events/embed $(EVENT_FILES)
+CLEANFILES += events/shipped.c
+events/shipped.c: events/embed $(EVENT_FILES)
+	$(AM_V_GEN)$(MKDIR_P) events && \
+		(cd $(srcdir) && events/embed $(EVENT_FILES)) >$@.new && mv $@.new $@
+
+nodist_lib_libcore_la_SOURCES = events/shipped.c
+lib_libcore_la_SOURCES += \
+	lib/event/catalog.c lib/event/catalog.h \
+	lib/event/event.c lib/event/event.h \
+	lib/event/generic.c lib/event/generic.h \
+	lib/event/names.c lib/event/names.h \
+	lib/event/pfm.c lib/event/pfm.h \
+	lib/pmu/cores.c lib/pmu/cores.h \
+	lib/pmu/group.c lib/pmu/group.h \
+	lib/pmu/kernel.c lib/pmu/kernel.h \
+	lib/pmu/pmu.c lib/pmu/pmu.h \
+	lib/pmu/selftest.c lib/pmu/selftest.h

@@ -32,6 +32,16 @@ int pmb_pmu_group_of(const struct pmu *pmu, size_t event);
 enum source pmb_pmu_source(const struct pmu *pmu, size_t event);
 const char *pmb_pmu_reason(const struct pmu *pmu, size_t event);
 
+/*
+ * Ask after the rounds, before showing a 0: NULL, or why the event's zeros mean nothing. A counter
+ * that the CPU does not implement can open, run and read 0. The self-test cannot provoke every
+ * event, so one that has not moved at any time since it was opened is not believed.
+ */
+const char *pmb_pmu_silent(const struct pmu *pmu, size_t event);
+
+/* The group is read in user space, with no system call. */
+bool pmb_pmu_is_direct(const struct pmu *pmu, size_t group);
+
 /* Let this group count, and no other. */
 int pmb_pmu_select(struct pmu *pmu, size_t group);
 

@@ -1,0 +1,151 @@
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/error.h"
+#include "event/generic.h"
+#include "event/names.h"
+
+static const struct event_name own_names[] = {
+	{ NAME_OWN, "time", "nanoseconds" },
+	{ NAME_OWN, "cycles", "core clock cycles" },
+	{ NAME_OWN, "instructions", "instructions executed" },
+	{ NAME_OWN, "branches", "jumps, calls and returns" },
+	{ NAME_OWN, "branch-misses", "branches mispredicted" },
+	{ NAME_OWN, "l1i-misses", "first-level instruction cache misses" },
+	{ NAME_OWN, "l1d-misses", "first-level data cache misses" },
+	{ NAME_OWN, "l2-misses", "second-level cache misses" },
+	{ NAME_OWN, "llc-misses", "last-level cache misses" },
+	{ NAME_OWN, "dtlb-misses", "data TLB misses" },
+	{ NAME_OWN, "loop-trips", "runs of machine-code loop headers" },
+	{ NAME_OWN, "vector-instructions", "instructions on several lanes" },
+	{ NAME_OWN, "rep-bytes", "bytes handled by rep instructions" },
+	{ NAME_OWN, "syscalls", "system calls" },
+	{ NAME_OWN, "allocations", "calls of malloc and its relatives" },
+	{ NAME_OWN, "allocated-bytes", "bytes that those calls asked for" },
+};
+
+const char *pmb_own_name(const char *name)
+{
+	PMB_EACH(own, own_names, PMB_LENGTH(own_names)) {
+		if (strcasecmp(own->name, name) == 0)
+			return own->name;
+	}
+	return NULL;
+}
+
+struct cpu_id pmb_events_cpu_id(void)
+{
+#if defined(__x86_64__)
+	struct cpu_id id;
+	unsigned int vendor[3], version, unused[3], family, model;
+
+	__cpuid(0, unused[0], vendor[0], vendor[2], vendor[1]);
+	__cpuid(1, version, unused[0], unused[1], unused[2]);
+	family = version >> 8 & 0xf;
+	model = (version >> 4 & 0xf) | (family >= 6 ? version >> 12 & 0xf0 : 0);
+	if (family == 0xf)
+		family += version >> 20 & 0xff;
+	snprintf(id.text, sizeof(id.text), "%.12s-%u-%u", (const char *)vendor, family, model);
+	return id;
+#elif defined(__aarch64__)
+	return (struct cpu_id){ "arm64" };
+#else
+	return (struct cpu_id){ "unknown" };
+#endif
+}
+
+static void each_name(const struct catalog *catalog, event_name_fn visit, void *data)
+{
+	struct generic_event generic;
+
+	PMB_EACH(own, own_names, PMB_LENGTH(own_names))
+		visit(own, data);
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct definition *one = &catalog->definitions[i];
+
+		if (one->is_set)
+			visit(&(struct event_name){ NAME_SET, one->name, one->value }, data);
+		else if (!pmb_own_name(one->name))
+			visit(&(struct event_name){ NAME_OWN, one->name, one->about }, data);
+	}
+	for (size_t i = 0; pmb_generic_event(i, &generic); i++) {
+		enum name_kind kind = generic.is_synonym ? NAME_SYNONYM : NAME_GENERIC;
+
+		if (!pmb_own_name(generic.name) && !pmb_catalog_find(catalog, generic.name))
+			visit(&(struct event_name){ kind, generic.name, "" }, data);
+	}
+}
+
+int pmb_events_each(event_name_fn visit, void *data)
+{
+	struct cpu_id cpu = pmb_events_cpu_id();
+	struct catalog catalog = { .cpu = cpu.text };
+	int status = pmb_catalog_load(&catalog);
+
+	if (status == 0)
+		each_name(&catalog, visit, data);
+	pmb_arena_free(&catalog.arena);
+	return status;
+}
+
+static int folded(char letter)
+{
+	return letter == '_' ? '-' : tolower((unsigned char)letter);
+}
+
+/* Levenshtein's distance. `typed` is shorter than PMB_EVENT_NAME_MAX. */
+static size_t distance(const char *typed, const char *known)
+{
+	size_t row[PMB_EVENT_NAME_MAX], length = strnlen(typed, PMB_EVENT_NAME_MAX - 1);
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *known; known++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			size_t replaced = diagonal + (folded(typed[i - 1]) != folded(*known));
+
+			diagonal = row[i];
+			row[i] = PMB_MIN(replaced, PMB_MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+struct search {
+	const char *typed;
+	size_t distance;
+	char nearest[PMB_EVENT_NAME_MAX];
+};
+
+static void consider(const struct event_name *known, void *data)
+{
+	struct search *search = data;
+	size_t length = strlen(search->typed), edits = distance(search->typed, known->name);
+
+	/* An abbreviation, such as "instr", is nearer than its missing letters make it look. */
+	if (length >= 3 && strncasecmp(search->typed, known->name, length) == 0)
+		edits = PMB_MIN(edits, 2);
+	if (edits < search->distance) {
+		search->distance = edits;
+		snprintf(search->nearest, sizeof(search->nearest), "%s", known->name);
+	}
+}
+
+int pmb_unknown_event(const struct catalog *catalog, const char *name, const char *note)
+{
+	struct search search = { .typed = name, .distance = SIZE_MAX };
+
+	each_name(catalog, consider, &search);
+	if (*note)
+		return pmb_fail(-EINVAL, "unknown event '%s'; did you mean '%s'? (%s)", name,
+				search.nearest, note);
+	pmb_events_each_native(consider, &search);
+	return pmb_fail(-EINVAL, "unknown event '%s'; did you mean '%s'? See 'pmbench events'",
+			name, search.nearest);
+}
