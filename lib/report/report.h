@@ -18,6 +18,11 @@ struct report_format {
 	report_fn *write;
 };
 
+report_fn pmb_report_table;
+
+/* Colour and the window's width if `file` is a terminal; otherwise 80 plain columns. */
+struct report_style pmb_report_style(FILE *file);
+
 /* By name, in any letter case. NULL, with the known names in the error, if there is none. */
 const struct report_format *pmb_report_format(const char *name);
 

@@ -1,1 +1,15 @@
-# Sources, tests and benchmarks of this area.
+lib_libcore_la_SOURCES += \
+	lib/result/load.c \
+	lib/result/merge.c \
+	lib/result/names.c lib/result/names.h \
+	lib/result/number.c lib/result/number.h \
+	lib/result/output.c lib/result/output.h \
+	lib/result/result.c lib/result/result.h \
+	lib/result/schema.c lib/result/schema.h \
+	lib/result/type.c \
+	lib/result/utf8.c lib/result/utf8.h \
+	lib/result/write.c \
+	lib/judge/gate.c lib/judge/gate.h \
+	lib/report/format.c lib/report/report.h \
+	lib/report/table.c \
+	lib/report/text.c lib/report/text.h

@@ -13,8 +13,14 @@
 #include "machine/machine.h"
 #include "machine/place.h"
 #include "profile/profile.h"
+#include "result/names.h"
 
 #define PMB_RESULT_FORMAT 1
+
+/* Past these a file is refused. */
+#define PMB_RESULT_BYTES_MAX ((uint64_t)1 << 30)
+#define PMB_RESULT_CASES_MAX 1000000
+#define PMB_RESULT_FIGURES_MAX 256 /* In one pass. */
 
 enum verdict {
 	VERDICT_OK,
@@ -33,6 +39,7 @@ enum verdict {
 };
 
 extern const char *const pmb_verdict_names[VERDICT_COUNT];
+extern const char *const pmb_level_names[CACHE_LEVEL_COUNT];
 
 enum exit_status {
 	STATUS_OK,
@@ -89,6 +96,7 @@ struct modelled {
 };
 
 struct placement {
+	bool requested;	      /* The user chose the CPU or the node, so the table shows them. */
 	int cpu;	      /* -1 if the thread was not pinned. */
 	int node;	      /* The node that memory was bound to, or -1. */
 	uint64_t *node_bytes; /* Where the pages really were, by node. Empty if unknown. */
@@ -108,14 +116,6 @@ struct limit {
 	double max;
 };
 
-/* A count or figure that differs from the baseline's, in a whole case or one part of it. */
-struct difference {
-	const char *event;
-	const char *where; /* "" for the whole case; otherwise the function, loop or object. */
-	enum source source;
-	double before, after;
-};
-
 enum outcome {
 	OUTCOME_NONE, /* It was not compared. */
 	OUTCOME_SAME,
@@ -126,10 +126,23 @@ enum outcome {
 	OUTCOME_COUNT,
 };
 
+extern const char *const pmb_outcome_names[OUTCOME_COUNT];
+
+/* A count or figure that differs from the baseline's, in a whole case or one part of it. */
+struct difference {
+	const char *event;
+	const char *where; /* "" for the whole case; otherwise the function, loop or object. */
+	enum source source;
+	double before, after;
+	enum outcome outcome; /* Same if within the margin; none if it is only advice. */
+};
+
 struct comparison {
 	enum outcome outcome;
 	struct difference *differences;
 	size_t difference_count;
+	const char **remarks; /* What was left out of the judgement, and why. */
+	size_t remark_count;
 	struct figure *changes; /* New over old, from two modules run in alternation. */
 	size_t change_count;
 };
@@ -139,7 +152,8 @@ struct benchmark {
 	const char *family; /* The name without its size or thread count. */
 	const char *module; /* A base name. */
 	const char *compiler;
-	const char *file; /* A base name. */
+	const char *cpu, *features; /* "" unless it was merged in from another kind of machine. */
+	const char *file;	    /* A base name. */
 	unsigned int line;
 	size_t position; /* Among the cases before sharding; merging restores this order. */
 	bool sized;
@@ -169,7 +183,9 @@ struct selection {
 	const char *filter;	    /* "" for all. */
 	bool resized;		    /* --size replaced the benchmarks' own sizes. */
 	unsigned int shard, shards; /* 0 of 0 for all. */
-	const char **left_out;	    /* Cases that exist, but were filtered or sharded out. */
+	unsigned int *merged;	    /* Further shares that were merged into this one. */
+	size_t merged_count;
+	const char **left_out; /* Cases that exist, but were filtered or sharded out. */
 	size_t left_out_count;
 };
 
@@ -181,6 +197,8 @@ struct result {
 	struct selection selection;
 	struct benchmark *benchmarks;
 	size_t benchmark_count;
+	struct names index;
+	struct result *absorbed; /* Merged shares, whose memory it now owns. */
 };
 
 /* An empty result, which the caller frees. */
@@ -192,11 +210,21 @@ void pmb_result_free(struct result *result);
 /* Append an `ok` case in which nothing has been counted. Earlier ones may move. NULL on failure. */
 struct benchmark *pmb_result_add(struct result *result, const char *name);
 
+/* Make the cases findable by name, until more are added. Gives a name that occurs twice, or NULL.
+ */
+const char *pmb_result_index(struct result *result);
+
+/* In a result that was loaded, merged or indexed. NULL if it has no such case. */
+const struct benchmark *pmb_result_find(const struct result *result, const char *name);
+
 /* Append a figure that is unavailable until it is filled in. NULL on failure. */
 struct figure *pmb_pass_add(struct result *result, struct pass *pass, const char *event);
 
 /* NULL if the pass has no such figure. */
 const struct figure *pmb_pass_find(const struct pass *pass, const char *event);
+
+/* Whether there is a figure, and it has a value. */
+bool pmb_figure_known(const struct figure *figure);
 
 /* Give the verdict and its reason, unless the case has already failed: the first cause stands. */
 void pmb_benchmark_fail(struct result *result, struct benchmark *benchmark, enum verdict verdict,
@@ -217,7 +245,14 @@ int pmb_result_load(struct result **result, const char *path);
 /* As JSON. With `counts_only` set, identical work gives identical bytes. */
 int pmb_result_write(const struct result *result, FILE *file);
 
-/* Add the cases of another share of a suite, which is then gone. Overlaps are refused. */
+/* For --save: atomically, and a counts-only baseline without how it compared with the last one. */
+int pmb_result_save(const struct result *result, const char *path);
+
+/* Add the cases of another share of a suite, which is gone even on failure. Overlaps are refused.
+ */
 int pmb_result_merge(struct result *result, struct result *share);
+
+/* How many shares of a split suite it lacks, and the first of those. */
+size_t pmb_selection_missing(const struct selection *selection, unsigned int *first);
 
 #endif

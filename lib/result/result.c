@@ -1,0 +1,154 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "result/result.h"
+#include "result/schema.h"
+
+const char *const pmb_verdict_names[VERDICT_COUNT] = {
+	[VERDICT_OK] = "ok",
+	[VERDICT_SKIPPED] = "skipped",
+	[VERDICT_ELIMINATED] = "eliminated",
+	[VERDICT_NOT_SCALING] = "not-scaling",
+	[VERDICT_IMPOSSIBLE] = "impossible",
+	[VERDICT_WRONG_CHECKSUM] = "wrong-checksum",
+	[VERDICT_OVER_LIMIT] = "over-limit",
+	[VERDICT_REGRESSED] = "regressed",
+	[VERDICT_UNJUDGED] = "unjudged",
+	[VERDICT_CRASHED] = "crashed",
+	[VERDICT_TIMEOUT] = "timeout",
+	[VERDICT_FAILED] = "failed",
+};
+
+const char *const pmb_outcome_names[OUTCOME_COUNT] = {
+	[OUTCOME_NONE] = "none",	   [OUTCOME_SAME] = "same", [OUTCOME_IMPROVED] = "improved",
+	[OUTCOME_REGRESSED] = "regressed", [OUTCOME_NEW] = "new",   [OUTCOME_UNJUDGED] = "unjudged",
+};
+
+const char *const pmb_level_names[CACHE_LEVEL_COUNT] = {
+	[CACHE_L1I] = "l1i", [CACHE_L1D] = "l1d",   [CACHE_L2] = "l2",
+	[CACHE_LLC] = "llc", [CACHE_DTLB] = "dtlb",
+};
+
+int pmb_result_new(struct result **result)
+{
+	struct arena arena = { 0 };
+
+	*result = PMB_NEW(&arena, struct result, 1);
+	if (!*result)
+		return -ENOMEM;
+	pmb_type_clear(&pmb_result_type, *result);
+	(*result)->arena = arena;
+	(*result)->version = PACKAGE_VERSION;
+	return 0;
+}
+
+void pmb_result_free(struct result *result)
+{
+	if (!result)
+		return;
+	pmb_result_free(result->absorbed);
+	pmb_arena_free(&result->arena);
+}
+
+struct benchmark *pmb_result_add(struct result *result, const char *name)
+{
+	struct benchmark *benchmark =
+		PMB_APPEND(&result->arena, result->benchmarks, result->benchmark_count);
+
+	if (!benchmark)
+		return NULL;
+	pmb_type_clear(&pmb_benchmark_type, benchmark);
+	benchmark->name = benchmark->family = pmb_arena_text(&result->arena, name);
+	benchmark->position = result->benchmark_count - 1;
+	return benchmark;
+}
+
+const char *pmb_result_index(struct result *result)
+{
+	result->index = (struct names){ 0 };
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
+		const struct benchmark *first =
+			pmb_names_add(&result->arena, &result->index, benchmark->name, benchmark);
+
+		if (first && first != benchmark)
+			return benchmark->name;
+	}
+	return NULL;
+}
+
+const struct benchmark *pmb_result_find(const struct result *result, const char *name)
+{
+	return pmb_names_find(&result->index, name);
+}
+
+struct figure *pmb_pass_add(struct result *result, struct pass *pass, const char *event)
+{
+	struct figure *figure = PMB_APPEND(&result->arena, pass->figures, pass->figure_count);
+
+	if (!figure)
+		return NULL;
+	pmb_type_clear(&pmb_figure_type, figure);
+	figure->event = pmb_arena_text(&result->arena, event);
+	return figure;
+}
+
+const struct figure *pmb_pass_find(const struct pass *pass, const char *event)
+{
+	PMB_EACH(figure, pass->figures, pass->figure_count) {
+		if (strcmp(figure->event, event) == 0)
+			return figure;
+	}
+	return NULL;
+}
+
+bool pmb_figure_known(const struct figure *figure)
+{
+	return figure && figure->source != SOURCE_UNAVAILABLE && isfinite(figure->value);
+}
+
+void pmb_benchmark_fail(struct result *result, struct benchmark *benchmark, enum verdict verdict,
+			const char *format, ...)
+{
+	va_list arguments;
+
+	if (pmb_verdict_status(benchmark->verdict) != STATUS_OK)
+		return;
+	benchmark->verdict = verdict;
+	va_start(arguments, format);
+	benchmark->reason = pmb_arena_vprintf(&result->arena, format, arguments);
+	va_end(arguments);
+}
+
+void pmb_benchmark_note(struct result *result, struct benchmark *benchmark, const char *format, ...)
+{
+	const char *text, **added;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = pmb_arena_vprintf(&result->arena, format, arguments);
+	va_end(arguments);
+	PMB_EACH(note, benchmark->notes, benchmark->note_count) {
+		if (strcmp(*note, text) == 0)
+			return;
+	}
+	added = PMB_APPEND(&result->arena, benchmark->notes, benchmark->note_count);
+	if (added)
+		*added = text;
+}
+
+enum exit_status pmb_verdict_status(enum verdict verdict)
+{
+	if (verdict >= VERDICT_CRASHED)
+		return STATUS_BROKEN;
+	return verdict > VERDICT_SKIPPED ? STATUS_VERDICT : STATUS_OK;
+}
+
+enum exit_status pmb_result_status(const struct result *result)
+{
+	enum exit_status status = STATUS_OK;
+
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count)
+		status = PMB_MAX(status, pmb_verdict_status(benchmark->verdict));
+	return status;
+}

@@ -1,0 +1,270 @@
+/* Format 1. Keys may be added here; none may be renamed or change its meaning. */
+#include "result/schema.h"
+#include "result/result.h"
+
+#define ALWAYS FIELD_ALWAYS
+#define REQUIRED (FIELD_ALWAYS | FIELD_REQUIRED)
+#define INCIDENTAL FIELD_INCIDENTAL
+
+/* A member of the struct that OWNER names at the time. */
+#define FIELD(key, member, type, flags)                                                            \
+	{                                                                                          \
+		key, offsetof(struct OWNER, member), &(type), flags, NULL                          \
+	}
+#define STRUCT(...)                                                                                \
+	{                                                                                          \
+		KIND_STRUCT, sizeof(struct OWNER),                                                 \
+			PMB_LENGTH(((const struct field[]){ __VA_ARGS__ })),                       \
+			(const struct field[]){ __VA_ARGS__ }, NULL, NULL                          \
+	}
+#define SCALAR(kind, c_type) ((const struct type){ kind, sizeof(c_type), 0, NULL, NULL, NULL })
+#define CHOICE(c_type, names)                                                                      \
+	((const struct type){ KIND_CHOICE, sizeof(c_type), PMB_LENGTH(names), NULL, names, NULL })
+#define NAMED(names, c_type, element)                                                              \
+	((const struct type){ KIND_NAMED, PMB_LENGTH(names) * sizeof(c_type), PMB_LENGTH(names),   \
+			      NULL, names, &(element) })
+#define SEQUENCE(kind, element)                                                                    \
+	((const struct type){ kind, sizeof(struct list), 0, NULL, NULL, &(element) })
+#define LIST(element) SEQUENCE(KIND_LIST, element)
+
+#define TEXT SCALAR(KIND_TEXT, char *)
+#define MESSAGE SCALAR(KIND_MESSAGE, char *)
+#define FLAG SCALAR(KIND_FLAG, bool)
+#define INDEX SCALAR(KIND_INDEX, int)
+#define U32 SCALAR(KIND_UNSIGNED, uint32_t)
+#define U64 SCALAR(KIND_UNSIGNED, uint64_t)
+#define NUMBER SCALAR(KIND_NUMBER, double)
+#define DURATION SCALAR(KIND_DURATION, double)
+#define SOURCE CHOICE(enum source, pmb_source_names)
+#define WORK NAMED(pmb_work_names, double, NUMBER)
+#define MISSES NAMED(pmb_model_names, double, NUMBER)
+#define CAUSES                                                                                     \
+	NAMED(pmb_level_names, double[MISS_CAUSE_COUNT],                                           \
+	      NAMED(pmb_miss_cause_names, double, NUMBER))
+#define GEOMETRY NAMED(pmb_level_names, struct cache_shape, shape)
+#define FIGURES SEQUENCE(KIND_KEYED, pmb_figure_type)
+
+static const char *const model_sources[] = { "unavailable", "modelled" };
+
+/* clang-format off */
+
+#define OWNER figure
+const struct type pmb_figure_type = STRUCT(
+	FIELD("value", value, NUMBER, REQUIRED),
+	FIELD("low", low, NUMBER, 0),
+	FIELD("high", high, NUMBER, 0),
+	FIELD("source", source, SOURCE, ALWAYS),
+	FIELD("at-most", at_most, FLAG, 0),
+	FIELD("reason", reason, MESSAGE, 0),
+	FIELD("native", native, TEXT, 0));
+#undef OWNER
+
+/* These stand beside "warm" and "cold", so that every member of those two is a figure. */
+#define OWNER pass
+static const struct type rounds = STRUCT(
+	FIELD("batch", batch, U64, 0),
+	FIELD("dropped", dropped, U64, ALWAYS),
+	FIELD("floor", floor, NUMBER, 0),
+	FIELD("eviction", eviction, TEXT, 0),
+	FIELD("times", rounds, LIST(DURATION), ALWAYS));
+#undef OWNER
+
+#define OWNER window
+static const struct type window = STRUCT(
+	FIELD("warmup", warmup, U64, ALWAYS),
+	FIELD("iterations", iterations, U64, ALWAYS));
+#undef OWNER
+
+#define OWNER work
+static const struct type work = STRUCT(
+	FIELD("work", counts, WORK, REQUIRED),
+	FIELD("work-source", source, SOURCE, REQUIRED),
+	FIELD("work-reason", reason, MESSAGE, 0),
+	FIELD("work-varies", varies, FLAG, 0),
+	FIELD("window", window, window, 0));
+#undef OWNER
+
+#define OWNER cache_shape
+static const struct type shape = STRUCT(
+	FIELD("size", size, U64, ALWAYS),
+	FIELD("ways", ways, U32, ALWAYS),
+	FIELD("line", line, U32, ALWAYS));
+#undef OWNER
+
+#define OWNER modelled
+static const struct type model = STRUCT(
+	FIELD("source", present, CHOICE(bool, model_sources), ALWAYS),
+	FIELD("reason", reason, MESSAGE, 0),
+	FIELD("geometry", geometry, GEOMETRY, 0),
+	FIELD("warm", warm, MISSES, 0),
+	FIELD("cold", cold, MISSES, 0),
+	FIELD("warm-causes", warm_causes, CAUSES, 0),
+	FIELD("cold-causes", cold_causes, CAUSES, 0),
+	FIELD("footprint", footprint, NUMBER, 0),
+	FIELD("fits", fits, TEXT, 0));
+#undef OWNER
+
+#define OWNER location
+static const struct type location = STRUCT(
+	FIELD("function", function, TEXT, ALWAYS),
+	FIELD("file", file, TEXT, ALWAYS),
+	FIELD("line", line, U32, ALWAYS),
+	FIELD("object", object, TEXT, 0));
+#undef OWNER
+
+#define OWNER profile_loop
+static const struct type loop = STRUCT(
+	FIELD(NULL, location, location, ALWAYS),
+	FIELD("entries", entries, NUMBER, ALWAYS),
+	FIELD("trips", trips, NUMBER, ALWAYS),
+	FIELD("instructions", instructions, NUMBER, 0),
+	FIELD("depth", depth, U32, 0),
+	FIELD("vector-bits", vector_bits, U32, 0),
+	FIELD("misses", misses, MISSES, 0));
+#undef OWNER
+
+#define OWNER profile_function
+static const struct type function = STRUCT(
+	FIELD(NULL, location, location, ALWAYS),
+	FIELD("instructions", instructions, NUMBER, ALWAYS),
+	FIELD("misses", misses, MISSES, 0));
+#undef OWNER
+
+/* The project's build ID changes with every comment and every build directory. */
+static bool is_own_object(const void *object)
+{
+	return !((const struct profile_object *)object)->system;
+}
+
+#define OWNER profile_object
+static const struct type object = STRUCT(
+	FIELD("name", name, TEXT, REQUIRED),
+	{ "build-id", offsetof(struct OWNER, build_id), &TEXT, 0, is_own_object },
+	FIELD("system", system, FLAG, 0),
+	FIELD("dispatches", dispatches, FLAG, 0),
+	FIELD("work", work, WORK, ALWAYS),
+	FIELD("misses", misses, MISSES, 0));
+#undef OWNER
+
+#define OWNER profile_instruction
+static const struct type instruction = STRUCT(
+	FIELD("address", address, U64, ALWAYS),
+	FIELD("count", count, NUMBER, ALWAYS),
+	FIELD("text", text, TEXT, ALWAYS),
+	FIELD(NULL, location, location, ALWAYS),
+	FIELD("symbol", symbol, TEXT, 0),
+	FIELD("path", path, MESSAGE, 0),
+	FIELD("source-line", source, TEXT, 0),
+	FIELD("depth", depth, U32, 0),
+	FIELD("misses", misses, MISSES, 0));
+#undef OWNER
+
+#define OWNER placement
+static const struct type placement = STRUCT(
+	FIELD("requested", requested, FLAG, 0),
+	FIELD("cpu", cpu, INDEX, 0),
+	FIELD("node", node, INDEX, 0),
+	FIELD("node-bytes", node_bytes, LIST(U64), 0),
+	FIELD("huge-requested", huge_requested, FLAG, 0),
+	FIELD("huge-bytes", huge_bytes, U64, 0));
+#undef OWNER
+
+#define PASSES                                                                                     \
+	FIELD("warm", warm.figures, FIGURES, 0), FIELD("cold", cold.figures, FIGURES, 0),          \
+		FIELD("warm-rounds", warm, rounds, INCIDENTAL),                                    \
+		FIELD("cold-rounds", cold, rounds, INCIDENTAL)
+
+#define OWNER thread_result
+static const struct type thread = STRUCT(
+	FIELD("cpu", cpu, INDEX, INCIDENTAL),
+	FIELD(NULL, work, work, ALWAYS),
+	PASSES);
+#undef OWNER
+
+#define OWNER limit
+static const struct type limit = STRUCT(
+	FIELD("event", count, CHOICE(enum work_count, pmb_work_names), REQUIRED),
+	FIELD("max", max, NUMBER, REQUIRED));
+#undef OWNER
+
+#define OWNER difference
+static const struct type difference = STRUCT(
+	FIELD("event", event, TEXT, REQUIRED),
+	FIELD("where", where, TEXT, 0),
+	FIELD("before", before, NUMBER, ALWAYS),
+	FIELD("after", after, NUMBER, ALWAYS),
+	FIELD("source", source, SOURCE, ALWAYS),
+	FIELD("outcome", outcome, CHOICE(enum outcome, pmb_outcome_names), 0));
+#undef OWNER
+
+#define OWNER comparison
+static const struct type comparison = STRUCT(
+	FIELD("outcome", outcome, CHOICE(enum outcome, pmb_outcome_names), 0),
+	FIELD("differences", differences, LIST(difference), 0),
+	FIELD("remarks", remarks, LIST(MESSAGE), 0));
+#undef OWNER
+
+#define OWNER benchmark
+const struct type pmb_benchmark_type = STRUCT(
+	FIELD("name", name, TEXT, REQUIRED),
+	FIELD("verdict", verdict, CHOICE(enum verdict, pmb_verdict_names), REQUIRED),
+	FIELD("reason", reason, MESSAGE, ALWAYS),
+	FIELD("notes", notes, LIST(MESSAGE), ALWAYS),
+	FIELD("family", family, TEXT, 0),
+	FIELD("module", module, TEXT, 0),
+	FIELD("compiler", compiler, TEXT, 0),
+	FIELD("cpu", cpu, TEXT, 0),
+	FIELD("features", features, TEXT, 0),
+	FIELD("file", file, TEXT, INCIDENTAL),
+	FIELD("line", line, U32, INCIDENTAL),
+	FIELD("position", position, U64, FIELD_SHARE),
+	FIELD("sized", sized, FLAG, 0),
+	FIELD("size", size, U64, 0),
+	FIELD("items", items, U64, 0),
+	FIELD("bytes", bytes, U64, 0),
+	FIELD("growth", growth, TEXT, 0),
+	FIELD("limits", limits, LIST(limit), 0),
+	FIELD(NULL, work, work, ALWAYS),
+	FIELD("model", model, model, 0),
+	FIELD("loops", profile.loops, LIST(loop), ALWAYS),
+	FIELD("functions", profile.functions, LIST(function), 0),
+	FIELD("objects", profile.objects, LIST(object), 0),
+	FIELD("listing", profile.listing, LIST(instruction), 0),
+	PASSES,
+	FIELD("placement", placement, placement, INCIDENTAL),
+	FIELD("threads", threads, LIST(thread), 0),
+	FIELD("comparison", comparison, comparison, FIELD_JUDGEMENT),
+	FIELD("change", comparison.changes, FIGURES, 0));
+#undef OWNER
+
+#define OWNER machine
+static const struct type machine = STRUCT(
+	FIELD("cpu", cpu, TEXT, ALWAYS),
+	FIELD("architecture", architecture, TEXT, 0),
+	FIELD("features", features, TEXT, 0),
+	FIELD("kernel", kernel, TEXT, INCIDENTAL),
+	FIELD("core-pmu", core_pmu, TEXT, INCIDENTAL),
+	FIELD("hypervisor", hypervisor, FLAG, INCIDENTAL),
+	FIELD("cpus", cpus, U32, INCIDENTAL),
+	FIELD("nodes", nodes, U32, INCIDENTAL),
+	FIELD("caches", caches, GEOMETRY, INCIDENTAL));
+#undef OWNER
+
+#define OWNER selection
+static const struct type selection = STRUCT(
+	FIELD("filter", filter, TEXT, 0),
+	FIELD("resized", resized, FLAG, 0),
+	FIELD("shard", shard, U32, 0),
+	FIELD("shards", shards, U32, 0),
+	FIELD("merged", merged, LIST(U32), 0),
+	FIELD("left-out", left_out, LIST(TEXT), 0));
+#undef OWNER
+
+#define OWNER result
+const struct type pmb_result_type = STRUCT(
+	FIELD("version", version, TEXT, 0),
+	FIELD("counts-only", counts_only, FLAG, 0),
+	FIELD("machine", machine, machine, ALWAYS),
+	FIELD("selection", selection, selection, 0));
+#undef OWNER
+/* clang-format on */
