@@ -8,6 +8,7 @@
 struct run_facts {
 	const struct tally *counted;	  /* NULL unless the work is exact. Of the first thread. */
 	const struct tally_totals *first; /* The first iteration, with what its batch did once. */
+	const struct tally *opening;	  /* The same in full, from the first batch; or NULL. */
 	bool called; /* The body is a --call function, called by the harness. */
 	bool optimized;
 	bool hoisted; /* Part of the source line at `hoisted_at` ran before the loop only. */
@@ -16,7 +17,17 @@ struct run_facts {
 
 /* What the scaling verdict needs to know of a case once its tally is gone. */
 struct evidence {
-	bool exact;
+	bool exact;	 /* Otherwise nothing below is known. */
+	bool hidden;	 /* System calls did work that cannot be counted. */
+	bool impossible; /* That verdict was given here, and a better one may replace it. */
+	/* Per iteration: */
+	double instructions;
+	double bulk_bytes; /* Moved by rep instructions and system calls. */
+	double allocated_bytes;
+	double moved_bytes; /* Read, written or allocated in any way. */
+	double data_reads;  /* Of memory other than the frame and fixed variables. */
+	double data_writes;
+	double indexed_writes;
 };
 
 /* Judge one case alone: `eliminated`, `impossible`, and the notes. Fills in `evidence`. */

@@ -1,1 +1,16 @@
-# Sources, tests and benchmarks of this area.
+lib_libcore_la_SOURCES += \
+	lib/judge/verdict.c lib/judge/verdict.h \
+	lib/judge/verdict-census.c lib/judge/verdict-census.h \
+	lib/judge/verdict-scaling.c \
+	lib/profile/binary.c lib/profile/binary.h \
+	lib/profile/debug.c lib/profile/debug.h \
+	lib/profile/dispatch.c \
+	lib/profile/flow.c lib/profile/flow.h \
+	lib/profile/hoisted.c \
+	lib/profile/image.c lib/profile/image.h \
+	lib/profile/loops.c lib/profile/loops.h \
+	lib/profile/merge.c lib/profile/merge.h \
+	lib/profile/profile.c lib/profile/profile.h \
+	lib/profile/source.c lib/profile/source.h \
+	lib/profile/symbols.c lib/profile/symbols.h \
+	lib/profile/unwind.c lib/profile/unwind.h

@@ -27,6 +27,7 @@ struct misses {
 
 struct profile_loop {
 	struct location location;
+	uint64_t address; /* Of its header in its object's file. Not saved. */
 	double entries;
 	double trips;		  /* How often its header ran. */
 	double instructions;	  /* In the loop and those nested in it, without callees. */
@@ -45,7 +46,7 @@ struct profile_object {
 	const char *name;
 	const char *build_id;
 	bool system;	 /* It comes with the system, not with the project. */
-	bool dispatches; /* It may choose its code by what the CPU can do. */
+	bool dispatches; /* It may choose its code by what the CPU can do. From PROFILE_NAMES. */
 	double work[WORK_COUNT];
 	struct misses misses;
 };
@@ -94,7 +95,7 @@ void pmb_profiler_free(struct profiler *profiler);
 int pmb_profile_build(struct profiler *profiler, const struct profile_input *input,
 		      enum profile_detail detail, struct profile *profile, struct arena *arena);
 
-/* Add another thread's profile to `total`, which may start out zeroed. */
+/* Add another thread's profile to `total`, which may start out zeroed. Strings are shared. */
 int pmb_profile_add(struct profile *total, const struct profile *part, struct arena *arena);
 
 /* Name an address in the file at `path`. The strings belong to `arena`. */

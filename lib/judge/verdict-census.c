@@ -1,0 +1,108 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "judge/verdict-census.h"
+#include "profile/flow.h"
+
+#define SCALAR_BITS 64
+/* endbr64 and bti, which begin a function, are this long. */
+#define LANDING_LENGTH 4
+
+struct counted_text pmb_counted_text(double count, const char *noun)
+{
+	struct counted_text text;
+
+	snprintf(text.text, sizeof(text.text), "%.*f %s%s",
+		 count >= 100 || count == floor(count) ? 0 : 2, count, noun, count == 1 ? "" : "s");
+	return text;
+}
+
+static bool is_target(const struct tally *tally, size_t index, bool of_call)
+{
+	PMB_EACH(edge, tally->edges, tally->edge_count) {
+		if (edge->to == index && pmb_is_call(&tally->instructions[edge->from]) == of_call)
+			return true;
+	}
+	return false;
+}
+
+/* A nop is work if its author asked for it: not if it aligns a label or marks a function. */
+static bool is_padding(const struct tally *tally, size_t index)
+{
+	size_t next = index;
+
+	if (tally->instructions[index].length == LANDING_LENGTH && is_target(tally, index, true))
+		return true;
+	while (next < tally->instruction_count && tally->instructions[next].kind == INSTRUCTION_NOP)
+		next++;
+	return is_target(tally, next, false);
+}
+
+static bool computes(const struct tally_instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_OTHER || instruction->kind == INSTRUCTION_REP ||
+	       instruction->kind == INSTRUCTION_SYSCALL ||
+	       instruction->kind == INSTRUCTION_CONDITIONAL_JUMP;
+}
+
+static void count_accesses(struct census *census, const struct tally_instruction *instruction,
+			   double count)
+{
+	bool rep = instruction->kind == INSTRUCTION_REP;
+	double reads = instruction->read_bytes || rep ? count : 0;
+	double writes = instruction->written_bytes ? count : 0;
+
+	if (instruction->kind == INSTRUCTION_CONSTANT || pmb_is_branch(instruction))
+		return;
+	if (instruction->flags & INSTRUCTION_STACK) {
+		census->frame_reads += reads;
+		census->frame_writes += writes;
+	} else if (instruction->flags & INSTRUCTION_FIXED) {
+		census->fixed_reads += reads;
+		census->fixed_writes += writes;
+	} else {
+		census->data_reads += reads;
+		census->data_writes += writes;
+	}
+}
+
+struct census pmb_census(const struct tally *tally)
+{
+	double iterations = (double)PMB_MAX(tally->totals.iterations, 1);
+	struct census census = { 0 };
+
+	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
+		double count = (double)instruction->count / iterations;
+
+		if (instruction->flags & INSTRUCTION_HARNESS)
+			continue;
+		census.instructions += count;
+		census.bits += count * PMB_MAX(instruction->vector_bits, SCALAR_BITS);
+		census.computing += computes(instruction) ? count : 0;
+		census.calls += pmb_is_call(instruction) ? count : 0;
+		census.hidden |= instruction->kind == INSTRUCTION_SYSCALL && !instruction->amount;
+		count_accesses(&census, instruction, count);
+	}
+	/* Nops matter only where there is nothing else, and then the first settles it. */
+	for (size_t i = 0; census.computing == 0 && i < tally->instruction_count; i++) {
+		const struct tally_instruction *instruction = &tally->instructions[i];
+
+		if (instruction->kind == INSTRUCTION_NOP &&
+		    !(instruction->flags & INSTRUCTION_HARNESS) && !is_padding(tally, i))
+			census.computing = (double)instruction->count / iterations;
+	}
+	return census;
+}
+
+uint64_t pmb_census_hoisted(const struct tally *opening, const struct tally *counted)
+{
+	uint64_t hoisted = 0;
+
+	PMB_EACH(instruction, opening->instructions, opening->instruction_count) {
+		if (instruction->kind == INSTRUCTION_OTHER &&
+		    pmb_tally_find(counted, instruction->address) == FLOW_NONE)
+			hoisted += instruction->count;
+	}
+	return hoisted;
+}

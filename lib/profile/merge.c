@@ -1,0 +1,181 @@
+/* The order of a profile depends on names and counts alone, never on where code was loaded. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/merge.h"
+
+typedef int compare_fn(const void *left, const void *right);
+typedef void add_fn(void *total, const void *part);
+
+void pmb_misses_add(struct misses *total, const struct misses *part)
+{
+	for (size_t i = 0; i < MODEL_COUNT; i++)
+		total->counts[i] += part->counts[i];
+}
+
+static int compare_names(const struct location *a, const struct location *b)
+{
+	int order = strcmp(a->object, b->object);
+
+	return order ? order : strcmp(a->function, b->function);
+}
+
+static int compare_loops(const void *left, const void *right)
+{
+	const struct profile_loop *a = left, *b = right;
+	int order = strcmp(a->location.object, b->location.object);
+
+	return order ? order : PMB_ORDER(a->address, b->address);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct profile_function *a = left, *b = right;
+
+	return compare_names(&a->location, &b->location);
+}
+
+static int compare_objects(const void *left, const void *right)
+{
+	const struct profile_object *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+static int compare_instructions(const void *left, const void *right)
+{
+	const struct profile_instruction *a = left, *b = right;
+	int order = strcmp(a->location.object, b->location.object);
+
+	return order ? order : PMB_ORDER(a->address, b->address);
+}
+
+static int busiest_loop(const void *left, const void *right)
+{
+	const struct profile_loop *a = left, *b = right;
+	int order = PMB_ORDER(b->instructions, a->instructions);
+
+	return order ? order : compare_loops(a, b);
+}
+
+static int busiest_function(const void *left, const void *right)
+{
+	const struct profile_function *a = left, *b = right;
+	int order = PMB_ORDER(b->instructions, a->instructions);
+
+	return order ? order : compare_functions(a, b);
+}
+
+static void add_loop(void *sum, const void *item)
+{
+	struct profile_loop *total = sum;
+	const struct profile_loop *part = item;
+
+	total->entries += part->entries;
+	total->trips += part->trips;
+	total->instructions += part->instructions;
+	pmb_misses_add(&total->misses, &part->misses);
+}
+
+/* A function and its cold part or its clones go by the first of their lines. */
+static void add_function(void *sum, const void *item)
+{
+	struct profile_function *total = sum;
+	const struct profile_function *part = item;
+
+	if (part->location.line &&
+	    (!total->location.line || part->location.line < total->location.line))
+		total->location = part->location;
+	total->instructions += part->instructions;
+	pmb_misses_add(&total->misses, &part->misses);
+}
+
+static void add_object(void *sum, const void *item)
+{
+	struct profile_object *total = sum;
+	const struct profile_object *part = item;
+
+	total->dispatches |= part->dispatches;
+	for (size_t i = 0; i < WORK_COUNT; i++)
+		total->work[i] += part->work[i];
+	pmb_misses_add(&total->misses, &part->misses);
+}
+
+static void add_instruction(void *sum, const void *item)
+{
+	struct profile_instruction *total = sum;
+	const struct profile_instruction *part = item;
+
+	total->count += part->count;
+	pmb_misses_add(&total->misses, &part->misses);
+}
+
+static void sort(void *items, size_t count, size_t size, compare_fn *compare)
+{
+	if (count > 1)
+		qsort(items, count, size, compare);
+}
+
+/* Sort, and add up the items that are equal. */
+static void fold(void *array, size_t *count, size_t size, compare_fn *compare, add_fn *add)
+{
+	char *items = array;
+	size_t kept = 0;
+
+	sort(items, *count, size, compare);
+	for (size_t i = 0; i < *count; i++) {
+		if (kept && compare(items + (kept - 1) * size, items + i * size) == 0)
+			add(items + (kept - 1) * size, items + i * size);
+		else
+			memmove(items + kept++ * size, items + i * size, size);
+	}
+	*count = kept;
+}
+
+#define FOLD(array, count, compare, add) fold(array, &(count), sizeof(*(array)), compare, add)
+
+void pmb_profile_tidy(struct profile *profile)
+{
+	FOLD(profile->functions, profile->function_count, compare_functions, add_function);
+	FOLD(profile->objects, profile->object_count, compare_objects, add_object);
+	FOLD(profile->listing, profile->listing_count, compare_instructions, add_instruction);
+	sort(profile->loops, profile->loop_count, sizeof(*profile->loops), busiest_loop);
+	sort(profile->functions, profile->function_count, sizeof(*profile->functions),
+	     busiest_function);
+}
+
+/* A new array of the items of both, or NULL. */
+static void *join(const void *first, size_t first_count, const void *second, size_t second_count,
+		  size_t size, struct arena *arena)
+{
+	char *items = pmb_arena_alloc(arena, first_count + second_count, size);
+
+	if (items && first_count)
+		memcpy(items, first, first_count * size);
+	if (items && second_count)
+		memcpy(items + first_count * size, second, second_count * size);
+	return items;
+}
+
+#define JOIN(array, count)                                                                         \
+	.array = join(total->array, total->count, part->array, part->count, sizeof(*part->array),  \
+		      arena),                                                                      \
+	.count = total->count + part->count
+
+int pmb_profile_add(struct profile *total, const struct profile *part, struct arena *arena)
+{
+	struct profile sum = {
+		JOIN(loops, loop_count),
+		JOIN(functions, function_count),
+		JOIN(objects, object_count),
+		JOIN(listing, listing_count),
+	};
+
+	if (arena->failed)
+		return -ENOMEM;
+	FOLD(sum.loops, sum.loop_count, compare_loops, add_loop);
+	pmb_profile_tidy(&sum);
+	*total = sum;
+	return 0;
+}

@@ -1,0 +1,416 @@
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "profile/binary.h"
+#include "profile/loops.h"
+#include "profile/merge.h"
+
+/* A loop is vectorised if this share of its own instructions does vector work. */
+#define VECTOR_SHARE 0.1
+/* How far back to look for a line, from an instruction that the compiler gave none. */
+#define LINE_SEARCH 8
+
+struct job {
+	struct profiler *profiler;
+	const struct profile_input *input;
+	const struct tally *tally;
+	enum profile_detail detail;
+	struct profile *profile;
+	struct arena *arena;
+	struct arena scratch;
+	struct binary **binaries; /* For each of the tally's objects. */
+	struct flow flow;
+	struct loop_nest nest;
+};
+
+/* Counts are added up as they are and divided once, so that whole numbers stay whole. */
+static double per_iteration(const struct tally *tally, double count)
+{
+	return count / (double)PMB_MAX(tally->totals.iterations, 1);
+}
+
+static void finish_misses(const struct job *job, struct misses *misses)
+{
+	const struct profile_input *input = job->input;
+
+	for (size_t i = 0; i < MODEL_COUNT; i++) {
+		bool ran = i == MODEL_BRANCH_MISSES ? input->branches : input->caches;
+
+		misses->counts[i] = input->modelled && ran
+					    ? per_iteration(input->modelled, misses->counts[i])
+					    : NAN;
+	}
+}
+
+static void add_misses(const struct job *job, struct misses *misses,
+		       const struct tally_instruction *instruction)
+{
+	const struct tally *modelled = job->input->modelled;
+	uint32_t index = modelled ? pmb_tally_find(modelled, instruction->address) : FLOW_NONE;
+
+	for (size_t i = 0; index != FLOW_NONE && i < MODEL_COUNT; i++)
+		misses->counts[i] += (double)modelled->instructions[index].misses[i];
+}
+
+static bool is_harness(const struct tally_instruction *instruction)
+{
+	return instruction->flags & INSTRUCTION_HARNESS;
+}
+
+static struct source_place place_of(const struct job *job,
+				    const struct tally_instruction *instruction)
+{
+	return pmb_binary_place(job->binaries[instruction->object],
+				pmb_file_address(job->tally, instruction), job->detail);
+}
+
+/* ---- Loops ---- */
+
+struct loop_facts {
+	double own, vector; /* Instructions outside the loops nested in it. */
+	const struct tally_instruction *test;
+	struct source_place place;
+};
+
+/* Scalar code also clears, copies and spills whole vector registers. */
+static bool does_vector_work(const struct tally_instruction *instruction)
+{
+	bool moves_data = instruction->read_bytes + instruction->written_bytes > 0 &&
+			  !(instruction->flags & (INSTRUCTION_STACK | INSTRUCTION_FIXED));
+
+	return instruction->vector_bits && (instruction->kind == INSTRUCTION_OTHER || moves_data);
+}
+
+static void count_block(const struct job *job, const struct flow_block *block,
+			struct profile_loop *loop, struct loop_facts *facts)
+{
+	PMB_EACH(instruction, &job->tally->instructions[block->first],
+		 block->last - block->first + 1) {
+		if (is_harness(instruction))
+			continue;
+		facts->own += (double)instruction->count;
+		add_misses(job, &loop->misses, instruction);
+		if (does_vector_work(instruction)) {
+			facts->vector += (double)instruction->count;
+			loop->vector_bits = PMB_MAX(loop->vector_bits, instruction->vector_bits);
+		}
+	}
+}
+
+/* Does the block decide whether its loop goes on? */
+static bool tests_loop(const struct job *job, const struct flow_block *block, uint32_t loop)
+{
+	for (uint32_t i = block->first_edge; i < block->end_edge; i++) {
+		uint32_t to = job->flow.edges[i].to, other = job->nest.loop_of[to];
+
+		if (to == job->nest.loops[loop].header || other == FLOW_NONE ||
+		    (other != loop && job->nest.loops[other].depth <= job->nest.loops[loop].depth))
+			return true;
+	}
+	return false;
+}
+
+static bool names_loop_better(const struct source_place *place, const struct source_place *best)
+{
+	unsigned int depth = place->scope ? place->scope->depth : 0;
+	unsigned int best_depth = best->scope ? best->scope->depth : 0;
+
+	if (!place->line || !best->line)
+		return place->line != 0;
+	return depth != best_depth ? depth < best_depth : place->line < best->line;
+}
+
+/*
+ * A header is usually the first statement of the body. The line of the `for` is that of a branch
+ * that repeats or leaves the loop: the least inlined of them, and the earliest.
+ */
+static void consider_test(const struct job *job, const struct flow_block *block,
+			  struct loop_facts *facts)
+{
+	for (uint32_t back = 0; back <= PMB_MIN(block->last - block->first, LINE_SEARCH); back++) {
+		const struct tally_instruction *test =
+			&job->tally->instructions[block->last - back];
+		struct source_place place = place_of(job, test);
+
+		if (names_loop_better(&place, &facts->place)) {
+			facts->test = test;
+			facts->place = place;
+		}
+		if (place.line)
+			return;
+	}
+}
+
+static struct location locate_loop(const struct job *job, const struct tally_instruction *header,
+				   const struct loop_facts *facts)
+{
+	struct binary *binary = job->binaries[header->object];
+	struct source_place place;
+
+	if (job->detail < PROFILE_NAMES)
+		return (struct location){ "", "", 0, binary->name };
+	if (facts->test)
+		return pmb_binary_location(binary, pmb_file_address(job->tally, facts->test),
+					   &facts->place);
+	place = place_of(job, header);
+	return pmb_binary_location(binary, pmb_file_address(job->tally, header), &place);
+}
+
+static const struct tally_instruction *header_of(const struct job *job, const struct loop *loop)
+{
+	return &job->tally->instructions[job->flow.blocks[loop->header].first];
+}
+
+/* Those nested in it are finished, and have added themselves to it. */
+static void finish_loop(struct job *job, uint32_t index, const struct loop_facts *facts)
+{
+	const struct loop *found = &job->nest.loops[index];
+	const struct tally_instruction *header = header_of(job, found);
+	struct profile_loop *loops = job->profile->loops, *loop = &loops[index];
+	struct location location = locate_loop(job, header, facts);
+
+	loop->instructions += facts->own;
+	if (found->parent != FLOW_NONE) {
+		loops[found->parent].instructions += loop->instructions;
+		pmb_misses_add(&loops[found->parent].misses, &loop->misses);
+	}
+	loop->location =
+		pmb_location_copy(&location, index ? &loop[-1].location : NULL, job->arena);
+	loop->address = pmb_file_address(job->tally, header);
+	loop->entries = per_iteration(job->tally, (double)found->entries);
+	loop->trips = per_iteration(job->tally, (double)found->trips);
+	loop->instructions = per_iteration(job->tally, loop->instructions);
+	loop->depth = found->depth;
+	if (facts->vector < VECTOR_SHARE * facts->own)
+		loop->vector_bits = 0;
+	finish_misses(job, &loop->misses);
+}
+
+static int list_loops(struct job *job)
+{
+	struct loop_facts *facts = PMB_NEW(&job->scratch, struct loop_facts, job->nest.loop_count);
+	struct profile_loop *loops = PMB_NEW(job->arena, struct profile_loop, job->nest.loop_count);
+
+	if (!facts || !loops)
+		return -ENOMEM;
+	job->profile->loops = loops;
+	job->profile->loop_count = job->nest.loop_count;
+	for (uint32_t i = 0; i < job->flow.block_count; i++) {
+		const struct flow_block *block = &job->flow.blocks[i];
+		uint32_t loop = job->nest.loop_of[i];
+
+		if (loop == FLOW_NONE)
+			continue;
+		count_block(job, block, &loops[loop], &facts[loop]);
+		if (job->detail >= PROFILE_NAMES && tests_loop(job, block, loop))
+			consider_test(job, block, &facts[loop]);
+	}
+	for (uint32_t i = 0; i < job->nest.loop_count; i++)
+		finish_loop(job, i, &facts[i]);
+	return 0;
+}
+
+/* ---- Objects ---- */
+
+static void add_work(double work[WORK_COUNT], const struct tally_instruction *instruction)
+{
+	double count = (double)instruction->count;
+
+	work[WORK_INSTRUCTIONS] += count;
+	if (pmb_is_branch(instruction))
+		work[WORK_BRANCHES] += count;
+	if (instruction->vector_bits)
+		work[WORK_VECTOR_INSTRUCTIONS] += count;
+	if (instruction->kind == INSTRUCTION_REP)
+		work[WORK_REP_BYTES] += (double)instruction->amount;
+	if (instruction->kind == INSTRUCTION_SYSCALL)
+		work[WORK_SYSCALLS] += count;
+}
+
+static void finish_object(struct job *job, struct profile_object *object, size_t index)
+{
+	struct binary *binary = job->binaries[index];
+
+	object->name = pmb_arena_text(job->arena, binary->name);
+	object->build_id = pmb_arena_text(job->arena, binary->build_id);
+	object->system = binary->system;
+	if (job->detail >= PROFILE_NAMES)
+		object->dispatches |= pmb_binary_dispatches(binary);
+	object->work[WORK_ALLOCATIONS] = (double)job->tally->objects[index].allocations;
+	object->work[WORK_ALLOCATED_BYTES] = (double)job->tally->objects[index].allocated_bytes;
+	for (size_t i = 0; i < WORK_COUNT; i++)
+		object->work[i] = per_iteration(job->tally, object->work[i]);
+	finish_misses(job, &object->misses);
+}
+
+static int list_objects(struct job *job)
+{
+	const struct tally *tally = job->tally;
+	struct profile_object *objects =
+		PMB_NEW(job->arena, struct profile_object, tally->object_count);
+
+	if (!objects)
+		return -ENOMEM;
+	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
+		struct profile_object *object = &objects[instruction->object];
+
+		if (is_harness(instruction))
+			continue;
+		add_work(object->work, instruction);
+		add_misses(job, &object->misses, instruction);
+		object->dispatches |= (instruction->flags & INSTRUCTION_DISPATCH) != 0;
+	}
+	PMB_EACH(loop, job->nest.loops, job->nest.loop_count)
+		objects[header_of(job, loop)->object].work[WORK_LOOP_TRIPS] += (double)loop->trips;
+	job->profile->objects = objects;
+	for (size_t i = 0; i < tally->object_count; i++) {
+		if (objects[i].work[WORK_INSTRUCTIONS] == 0)
+			continue;
+		finish_object(job, &objects[i], i);
+		objects[job->profile->object_count++] = objects[i];
+	}
+	return 0;
+}
+
+/* ---- Functions and instructions ---- */
+
+static struct profile_function *add_function(struct job *job, struct binary *binary,
+					     const struct routine *routine)
+{
+	struct profile *profile = job->profile;
+	struct profile_function *function =
+		PMB_APPEND(job->arena, profile->functions, profile->function_count);
+	struct source_place place = pmb_binary_place(binary, routine->start, job->detail);
+	struct location location = { routine->name, basename(place.path), place.line,
+				     binary->name };
+
+	if (function)
+		function->location = pmb_location_copy(
+			&location, profile->function_count > 1 ? &function[-1].location : NULL,
+			job->arena);
+	return function;
+}
+
+static void add_to_listing(struct job *job, const struct tally_instruction *instruction,
+			   const char *symbol, uint32_t loop)
+{
+	static const struct profile_instruction none;
+	struct profile_instruction *entry = &job->profile->listing[job->profile->listing_count++];
+	const struct profile_instruction *like = entry > job->profile->listing ? entry - 1 : &none;
+	struct binary *binary = job->binaries[instruction->object];
+	struct source_place place = place_of(job, instruction);
+	struct location location = { symbol, "", 0, binary->name };
+	const struct source_file *file = NULL;
+	char text[256];
+
+	entry->address = pmb_file_address(job->tally, instruction);
+	if (*place.path) {
+		location = pmb_binary_location(binary, entry->address, &place);
+		file = pmb_source_file(&job->profiler->sources, &place, &job->profiler->arena);
+	}
+	pmb_instruction_text(instruction, entry->address, text, sizeof(text));
+	entry->location = pmb_location_copy(&location, &like->location, job->arena);
+	entry->symbol = symbol;
+	entry->path = pmb_text_like(file ? file->path : "", like->path, job->arena);
+	entry->source = pmb_text_like(file ? pmb_source_line(file, place.line) : "", like->source,
+				      job->arena);
+	entry->text = pmb_arena_text(job->arena, text);
+	entry->count = per_iteration(job->tally, (double)instruction->count);
+	entry->depth = loop == FLOW_NONE ? 0 : job->nest.loops[loop].depth + 1;
+	add_misses(job, &entry->misses, instruction);
+	finish_misses(job, &entry->misses);
+}
+
+static int list_functions(struct job *job)
+{
+	const struct tally *tally = job->tally;
+	struct profile_function *function = NULL;
+	struct routine routine = { 0 };
+	uint32_t object = 0, block = 0;
+
+	for (uint32_t i = 0; i < tally->instruction_count; i++) {
+		const struct tally_instruction *instruction = &tally->instructions[i];
+		uint64_t address = pmb_file_address(tally, instruction);
+
+		block += i > job->flow.blocks[block].last;
+		if (is_harness(instruction))
+			continue;
+		if (!function || instruction->object != object || address >= routine.end) {
+			const char *name = routine.name;
+
+			object = instruction->object;
+			routine = pmb_binary_routine(job->binaries[object], address);
+			/* Code that nothing delimits comes one instruction at a time. */
+			if (!function || routine.name != name || routine.named)
+				function = add_function(job, job->binaries[object], &routine);
+			if (!function)
+				return -ENOMEM;
+		}
+		function->instructions += (double)instruction->count;
+		add_misses(job, &function->misses, instruction);
+		if (job->detail >= PROFILE_LISTING)
+			add_to_listing(job, instruction, function->location.function,
+				       job->nest.loop_of[block]);
+	}
+	return 0;
+}
+
+static int analyse(struct job *job)
+{
+	const struct tally *tally = job->tally;
+	const struct image **images =
+		PMB_NEW(&job->scratch, const struct image *, tally->object_count);
+	int error;
+
+	job->binaries = PMB_NEW(&job->scratch, struct binary *, tally->object_count);
+	if (!images || !job->binaries)
+		return -ENOMEM;
+	for (size_t i = 0; i < tally->object_count; i++) {
+		job->binaries[i] = pmb_binary_get(job->profiler, tally->objects[i].path);
+		if (!job->binaries[i])
+			return -ENOMEM;
+		images[i] = &job->binaries[i]->image;
+	}
+	error = pmb_flow_build(&job->flow, tally, images, &job->scratch);
+	return error ? error : pmb_loops_find(&job->nest, &job->flow, tally, &job->scratch);
+}
+
+static int build(struct job *job)
+{
+	struct profile *profile = job->profile;
+
+	if (job->detail >= PROFILE_LISTING)
+		profile->listing = PMB_NEW(job->arena, struct profile_instruction,
+					   job->tally->instruction_count);
+	if (job->arena->failed || analyse(job) || list_loops(job) || list_objects(job) ||
+	    (job->detail >= PROFILE_NAMES && list_functions(job)))
+		return -ENOMEM;
+	pmb_profile_tidy(profile);
+	PMB_EACH(function, profile->functions, profile->function_count) {
+		function->instructions = per_iteration(job->tally, function->instructions);
+		finish_misses(job, &function->misses);
+	}
+	return job->arena->failed || job->profiler->arena.failed ? -ENOMEM : 0;
+}
+
+int pmb_profile_build(struct profiler *profiler, const struct profile_input *input,
+		      enum profile_detail detail, struct profile *profile, struct arena *arena)
+{
+	struct job job = {
+		.profiler = profiler,
+		.input = input,
+		.tally = input->counted,
+		.detail = detail,
+		.profile = profile,
+		.arena = arena,
+	};
+	int error;
+
+	*profile = (struct profile){ 0 };
+	error = build(&job);
+	pmb_arena_free(&job.scratch);
+	if (error)
+		*profile = (struct profile){ 0 };
+	return error;
+}
