@@ -126,14 +126,16 @@ bool pmb_group_difference(const struct group *group, const struct pmu_snapshot *
 	return true;
 }
 
+/* Mapping a running event that has been read leaves its offset wrong by 2^width. */
 static bool map_pages(struct group *group)
 {
+	if (pmb_group_enable(group, false) < 0)
+		return false;
 	PMB_EACH(member, group->members, group->count) {
-		member->page = group->kernel->map(member->fd);
-		if (!member->page || !member->page->cap_user_rdpmc || !member->page->index)
+		if (!(member->page = group->kernel->map(member->fd)))
 			return false;
 	}
-	return true;
+	return pmb_group_enable(group, true) == 0;
 }
 
 /*

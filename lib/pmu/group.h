@@ -26,7 +26,7 @@ void pmb_group_truncate(struct group *group, size_t count);
 
 int pmb_group_enable(const struct group *group, bool on);
 
-/* Read in user space from now on, if that is allowed, right and faster. The group is enabled. */
+/* Read in user space from now on, if that is allowed, right and faster. May leave it enabled. */
 void pmb_group_choose_path(struct group *group);
 
 void pmb_group_read(const struct group *group, struct pmu_snapshot *snapshot);

@@ -21,3 +21,15 @@ lib_libcore_la_SOURCES += \
 	lib/pmu/kernel.c lib/pmu/kernel.h \
 	lib/pmu/pmu.c lib/pmu/pmu.h \
 	lib/pmu/selftest.c lib/pmu/selftest.h
+
+check_PROGRAMS += tests/unit/counters tests/unit/event tests/unit/pmu
+TESTS += tests/unit/event tests/unit/pmu
+tests_unit_pmu_SOURCES = tests/unit/pmu.c tests/unit/scripted-kernel.c tests/unit/scripted-kernel.h
+
+# The whole folder, so that a new check needs no entry here. CHECKS chooses some by name.
+EXTRA_DIST += tests/guest
+check-guest:
+	@$(TEST_DIRS) WERROR='$(findstring -Werror,$(WARNINGS))' $(srcdir)/tests/guest/run $(CHECKS)
+clean-local:
+	rm -rf guest
+.PHONY: check-guest
