@@ -13,4 +13,10 @@ lib_libcore_la_SOURCES += \
 	lib/profile/profile.c lib/profile/profile.h \
 	lib/profile/source.c lib/profile/source.h \
 	lib/profile/symbols.c lib/profile/symbols.h \
-	lib/profile/unwind.c lib/profile/unwind.h
+	lib/profile/unwind.c lib/profile/unwind.h \
+	lib/report/callgrind.c lib/report/callgrind.h \
+	lib/report/explain.c lib/report/explain.h
+
+check_PROGRAMS += tests/unit/loops
+TESTS += tests/unit/loops
+EXTRA_DIST += examples/traps.c

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "report/callgrind.h"
+#include "report/explain.h"
 #include "report/report.h"
 #include "result/output.h"
 
@@ -20,6 +22,8 @@ static int write_json(FILE *file, const struct result *result, const struct repo
 static const struct report_format formats[] = {
 	{ "table", PROFILE_COUNTS, pmb_report_table },
 	{ "json", PROFILE_NAMES, write_json },
+	{ "callgrind", PROFILE_LISTING, pmb_report_callgrind },
+	{ "explain", PROFILE_LISTING, pmb_report_explain },
 };
 
 const struct report_format *pmb_report_format(const char *name)
