@@ -1,20 +1,33 @@
-#include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
+#include "run/host.h"
+#include "run/run.h"
+
+static const char usage[] =
+	"Usage: pmbench [options] MODULE.so...   run the benchmarks, warm and cold\n"
+	"       pmbench explain MODULE.so        show where the instructions go\n"
+	"       pmbench compare OLD NEW          two saved results, or two modules\n"
+	"       pmbench report FILE.json...      merge saved results and print them\n"
+	"       pmbench events                   what can be counted here, and how\n"
+	"       pmbench doctor                   what disturbs this machine\n"
+	"       pmbench lab [LESSON|all]         see this machine's caches at work\n";
 
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ NULL, NULL },
+	{ "compare", pmb_command_compare },
 };
 
 int main(int argc, char **argv)
 {
-	for (const struct command *command = commands; argc > 1 && command->name; command++) {
-		if (strcmp(argv[1], command->name) == 0)
+	if (argc == 3 && strcmp(argv[1], PMB_HOST_ARGUMENT) == 0)
+		pmb_host_serve((int)strtol(argv[2], NULL, 10));
+	PMB_EACH(command, commands, PMB_LENGTH(commands)) {
+		if (argc > 1 && strcmp(argv[1], command->name) == 0)
 			return command->run(argc - 1, argv + 1);
 	}
-	return 2;
+	return (int)pmb_command(argc, argv, usage, pmb_run_and_present);
 }

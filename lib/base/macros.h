@@ -11,6 +11,6 @@
 
 /* Point `item` at each element of an array in turn. An empty array may be NULL. */
 #define PMB_EACH(item, array, count)                                                               \
-	for (__typeof__(&(array)[0]) item = (array); item && item < (array) + (count); item++)
+	for (__typeof__((array)[0]) *item = (array); item && item < (array) + (count); item++)
 
 #endif

@@ -47,6 +47,19 @@ PMBENCH_API_ int pmbench_meter_open(struct pmbench_meter **meter, const char *ev
 PMBENCH_API_ int pmbench_meter_start(struct pmbench_meter *meter);
 PMBENCH_API_ int pmbench_meter_stop(struct pmbench_meter *meter);
 
+/* What the two calls cost depends on how the caller was built, so it lends an empty stretch. */
+PMBENCH_API_ int pmbench_meter_open_(struct pmbench_meter **meter, const char *events,
+				     void (*empty)(struct pmbench_meter *meter));
+
+static inline void pmbench_empty_stretch_(struct pmbench_meter *meter)
+{
+	pmbench_meter_start(meter);
+	pmbench_meter_stop(meter);
+	__asm__ __volatile__(""); /* No tail call. */
+}
+
+#define pmbench_meter_open(...) pmbench_meter_open_(__VA_ARGS__, pmbench_empty_stretch_)
+
 /* The count between the last start and stop. `count` is untouched on failure. */
 PMBENCH_API_ int pmbench_meter_read(struct pmbench_meter *meter, const char *event,
 				    uint64_t *count);

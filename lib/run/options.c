@@ -39,7 +39,8 @@ static int parse_integer(const char *text, int min, int max, int *value)
 	double number;
 
 	if (parse_number(text, "", min, max, &number) || number != floor(number))
-		return pmb_fail(-EINVAL, "'%s' is not a whole number from %d to %d", text, min, max);
+		return pmb_fail(-EINVAL, "'%s' is not a whole number from %d to %d", text, min,
+				max);
 	*value = (int)number;
 	return 0;
 }
@@ -48,7 +49,8 @@ static int parse_integer(const char *text, int min, int max, int *value)
 static int parse_choice(const char *text, const char *const words[3])
 {
 	char word[16], rest;
-	int index = sscanf(text, " %15s %c", word, &rest) == 1 ? pmb_name_index(words, 3, word) : -1;
+	int index =
+		sscanf(text, " %15s %c", word, &rest) == 1 ? pmb_name_index(words, 3, word) : -1;
 
 	if (index < 0)
 		return pmb_fail(-EINVAL, "'%s' is not %s, %s or %s", text, words[0], words[1],
@@ -63,7 +65,8 @@ static int parse_amount(struct options *options, const char *text, struct amount
 
 	*amount = (struct amount){ 1, text[length] != '\0' };
 	if (amount->times_size && ((*size != 'n' && *size != 'N') || *skip_blanks(size + 1)))
-		return pmb_fail(-EINVAL, "'%s' is neither a number nor a multiple such as 4n", text);
+		return pmb_fail(-EINVAL, "'%s' is neither a number nor a multiple such as 4n",
+				text);
 	if (amount->times_size && skip_blanks(text) == size)
 		return 0;
 	return pmb_size_parse(pmb_arena_printf(&options->arena, "%.*s", (int)length, text),
@@ -176,8 +179,10 @@ static const struct option_row rows[] = {
 	{ "cache", 0, "PASS", PARSED(set_cache), "warm, cold or both (the default)" },
 	{ "counts-only", 0, NULL, STORED(counts_only), "no timed rounds" },
 	{ "engine", 0, "NAME", PARSED(set_engine), "auto (the default), pmu or exact" },
-	{ "cache-model", 0, "CACHES", STORED(cache_model), "model these, as in l1d=32K:8,llc=8M:16" },
-	{ "miss-causes", 0, NULL, STORED(miss_causes), "split into compulsory, capacity, conflict" },
+	{ "cache-model", 0, "CACHES", STORED(cache_model),
+	  "model these, as in l1d=32K:8,llc=8M:16" },
+	{ "miss-causes", 0, NULL, STORED(miss_causes),
+	  "split into compulsory, capacity, conflict" },
 	{ "list", 0, NULL, STORED(list), "name the cases and run none" },
 	{ "filter", 0, "REGEX", STORED(filter), "only the cases whose names match" },
 	{ "size", 0, "LIST", PARSED(set_sizes), "other sizes: 4096, 32K, or 4K..64M to double" },
@@ -196,7 +201,8 @@ static const struct option_row rows[] = {
 	{ "output", 'o', "FILE", STORED(output), "instead of standard output" },
 	{ "plot", 0, NULL, STORED(plot), "draw size sweeps under the table" },
 	{ "save", 0, "FILE", STORED(save), "also write the result as JSON" },
-	{ "baseline", 0, "FILE", STORED(baseline), "fail cases that do more work than in this file" },
+	{ "baseline", 0, "FILE", STORED(baseline),
+	  "fail cases that do more work than in this file" },
 	{ "tolerance", 0, "PERCENT", PARSED(set_tolerance), "growth to allow (default 0.5)" },
 	{ "help", 'h', NULL, STORED(help), "show this" },
 	{ "version", 'V', NULL, STORED(version), "show the version" },
@@ -205,7 +211,8 @@ static const struct option_row rows[] = {
 void pmb_options_help(FILE *file)
 {
 	PMB_EACH(row, rows, PMB_LENGTH(rows)) {
-		int width = row->letter ? fprintf(file, "  -%c, ", row->letter) : fprintf(file, "      ");
+		int width = row->letter ? fprintf(file, "  -%c, ", row->letter)
+					: fprintf(file, "      ");
 
 		width += fprintf(file, "--%s %s", row->name, row->argument ? row->argument : "");
 		fprintf(file, "%*s %s\n", PMB_MAX(26 - width, 0), "", row->help);
@@ -238,7 +245,8 @@ static int apply(struct options *options, const struct option_row *row, const ch
 
 static int add_operand(struct options *options, const char *text)
 {
-	const char **operand = PMB_APPEND(&options->arena, options->operands, options->operand_count);
+	const char **operand =
+		PMB_APPEND(&options->arena, options->operands, options->operand_count);
 
 	if (!operand)
 		return -ENOMEM;

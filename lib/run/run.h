@@ -11,9 +11,6 @@
  */
 int pmb_run(const struct options *options, const struct result *baseline, struct result **result);
 
-/* Print the names of those cases. */
-int pmb_list(const struct options *options);
-
 /*
  * Check that the output can be written, and load --baseline, or set NULL without one. The caller
  * frees it.

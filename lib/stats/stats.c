@@ -80,6 +80,13 @@ struct estimate pmb_trimmed_mean(double *values, size_t count, double risk)
 	return trimmed(values, count, count / 5, risk);
 }
 
+struct estimate pmb_mean(double *values, size_t count)
+{
+	pmb_sort(values, count);
+	return count > 1 ? trimmed(values, count, 0, RISK)
+			 : (struct estimate){ values[0], NAN, NAN };
+}
+
 /* How many values at each end lie outside the interval, or -1 if even all are too few. */
 static long values_outside(size_t count)
 {
@@ -96,15 +103,15 @@ static long values_outside(size_t count)
 
 struct estimate pmb_median(double *values, size_t count)
 {
-	struct estimate median = { 0, NAN, NAN };
+	struct estimate median;
 	long outside = values_outside(count);
 
 	pmb_sort(values, count);
 	if (outside >= 0) {
 		median.low = values[outside];
 		median.high = values[count - 1 - (size_t)outside];
-	} else if (count > 1) {
-		median = trimmed(values, count, 0, RISK);
+	} else {
+		median = pmb_mean(values, count);
 	}
 	median.value = pmb_quantile(values, count, 0.5);
 	return median;

@@ -20,6 +20,9 @@ double pmb_quantile(const double *sorted, size_t count, double fraction);
  */
 struct estimate pmb_median(double *values, size_t count);
 
+/* With Student's 95% interval. A single value has NAN for bounds. */
+struct estimate pmb_mean(double *values, size_t count);
+
 /*
  * The mean of the central 60% of two or more values, with an interval that misses the truth with
  * probability `risk`. Outliers move neither.

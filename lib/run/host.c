@@ -1,0 +1,128 @@
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "machine/clock.h"
+#include "run/host.h"
+
+struct short_text pmb_ending_text(int wait_status)
+{
+	const char *name = WIFSIGNALED(wait_status) ? sigabbrev_np(WTERMSIG(wait_status)) : NULL;
+	struct short_text ending;
+
+	if (name)
+		snprintf(ending.text, sizeof(ending.text), "was killed by SIG%s", name);
+	else if (WIFSIGNALED(wait_status))
+		snprintf(ending.text, sizeof(ending.text), "was killed by signal %d",
+			 WTERMSIG(wait_status));
+	else
+		snprintf(ending.text, sizeof(ending.text), "exited with status %d",
+			 WEXITSTATUS(wait_status));
+	return ending;
+}
+
+bool pmb_wait_readable(struct pollfd *descriptors, size_t count, double seconds)
+{
+	uint64_t start = pmb_clock_now();
+
+	PMB_EACH(descriptor, descriptors, count)
+		descriptor->events = POLLIN;
+	for (double left = seconds; left > 0;
+	     left = seconds - (double)(pmb_clock_now() - start) / 1e9) {
+		if (poll(descriptors, count, (int)ceil(fmin(left, 3600) * 1000)) > 0)
+			return true;
+	}
+	return false;
+}
+
+/* Where randomisation cannot be turned off, or the command cannot be started, a fork serves. */
+static void start_afresh(int socket)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%d", socket);
+	personality((unsigned int)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+	fcntl(socket, F_SETFD, 0);
+	execl("/proc/self/exe", "pmbench", PMB_HOST_ARGUMENT, number, NULL);
+}
+
+static int spawn(struct host *host, bool fresh)
+{
+	int ends[2], cause;
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return pmb_fail(-EMFILE, "cannot make a socket pair: %s", strerror(errno));
+	fflush(NULL); /* Or the child would print what is pending a second time. */
+	pid = fork();
+	cause = errno;
+	if (pid == 0) {
+		close(ends[0]);
+		if (fresh)
+			start_afresh(ends[1]);
+		pmb_host_serve(ends[1]);
+	}
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return pmb_fail(-EAGAIN, "cannot start a process: %s", strerror(cause));
+	}
+	*host = (struct host){ pid, ends[0] };
+	return 0;
+}
+
+/* Returns the host's wait status. */
+static int reap(struct host *host)
+{
+	int status = 0;
+
+	/* Closing alone would go unnoticed while another child holds a copy of the socket. */
+	shutdown(host->socket, SHUT_RDWR);
+	close(host->socket);
+	while (waitpid(host->pid, &status, 0) < 0 && errno == EINTR)
+		;
+	*host = (struct host){ 0 };
+	return status;
+}
+
+void pmb_host_stop(struct host *host)
+{
+	if (host->pid)
+		reap(host);
+}
+
+int pmb_host_start(struct host *host, const struct settings *settings, bool fresh, double timeout,
+		   struct catalogue *catalogue, struct arena *arena)
+{
+	struct mailbox *mailbox;
+	int err = spawn(host, fresh);
+
+	if (err)
+		return err;
+	pmb_send_all(host->socket, settings, sizeof(*settings));
+	if (!pmb_wait_readable(&(struct pollfd){ .fd = host->socket }, 1, timeout)) {
+		kill(-host->pid, SIGKILL);
+		kill(host->pid, SIGKILL);
+		return pmb_fail(-ETIMEDOUT,
+				"still loading after %g s; check its constructors, or "
+				"raise --timeout",
+				timeout);
+	}
+	err = pmb_mailbox_receive(host->socket, &mailbox, arena);
+	if (err == -EPIPE)
+		return pmb_fail(err,
+				"crashed while loading (it %s); check its constructors, and "
+				"that the file is whole",
+				pmb_ending_text(reap(host)).text);
+	if (err)
+		return err;
+	*catalogue = mailbox->catalogue;
+	return catalogue->error ? pmb_fail(-ENOEXEC, "%s", catalogue->error) : 0;
+}

@@ -1,0 +1,39 @@
+/* The run's end of a host: a child process that holds a module and forks its workers. */
+#ifndef PMB_RUN_HOST_H
+#define PMB_RUN_HOST_H
+
+#include <sys/types.h>
+
+#include "run/mailbox.h"
+
+/* The command's first argument when it has been started as a host. The second is the socket. */
+#define PMB_HOST_ARGUMENT "--serve-as-host"
+
+/* A zeroed host is stopped. */
+struct host {
+	pid_t pid;
+	int socket;
+};
+
+/*
+ * Start a host and wait up to `timeout` seconds for its catalogue, which belongs to `arena`. With
+ * `fresh`, the command starts itself again without address randomisation; otherwise the host is a
+ * plain fork. The caller stops it, on failure too.
+ */
+int pmb_host_start(struct host *host, const struct settings *settings, bool fresh, double timeout,
+		   struct catalogue *catalogue, struct arena *arena);
+
+/* Kills the worker, if there is one, and whatever that has started. */
+void pmb_host_stop(struct host *host);
+
+/* The host's own end. It serves jobs until the socket closes. */
+_Noreturn void pmb_host_serve(int socket);
+
+/* "was killed by SIGSEGV", "exited with status 1". */
+struct short_text pmb_ending_text(int wait_status);
+
+/* Wait until one of the descriptors can be read. False once `seconds` have passed. */
+struct pollfd;
+bool pmb_wait_readable(struct pollfd *descriptors, size_t count, double seconds);
+
+#endif

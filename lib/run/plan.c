@@ -1,0 +1,109 @@
+#include <pmbench.h>
+
+#include "base/error.h"
+#include "exact/exact.h"
+#include "pmu/pmu.h"
+#include "run/plan.h"
+
+static int check_pmu(void)
+{
+	struct event_list events = { 0 };
+	struct pmu *pmu = NULL;
+	int err = pmb_events_parse(&events, "instructions");
+
+	if (!err)
+		err = pmb_pmu_open(&pmu, &events, -1);
+	if (!err && pmb_pmu_group_of(pmu, 0) < 0)
+		err = pmb_fail(-ENOTSUP, "%s", pmb_pmu_reason(pmu, 0));
+	pmb_pmu_close(pmu);
+	return err ? pmb_fail(err, "--engine pmu cannot run: %s; try --engine auto", pmb_error())
+		   : 0;
+}
+
+static int check_exact(void)
+{
+	struct exact *engine = NULL;
+	int err = pmb_exact_new(&engine);
+
+	pmb_exact_free(engine);
+	return err ? pmb_fail(err, "--engine exact cannot run: %s; try --engine auto", pmb_error())
+		   : 0;
+}
+
+static bool has_modelled_event(const struct event_list *events)
+{
+	PMB_EACH(event, events->events, events->count) {
+		if (event->model >= 0)
+			return true;
+	}
+	return false;
+}
+
+/* A model stands in for each event that it knows and the PMU will not count. */
+static int choose_models(struct plan *plan)
+{
+	const struct options *options = plan->suite->options;
+	const struct event_list *events = &plan->suite->settings->events;
+	struct pmu *pmu = NULL;
+
+	if (!options->counts_only && has_modelled_event(events) && pmb_pmu_open(&pmu, events, -1))
+		return -ENOMEM;
+	for (size_t i = 0; i < events->count; i++) {
+		int model = events->events[i].model;
+
+		if (model < 0 || (pmu && pmb_pmu_group_of(pmu, i) >= 0))
+			continue;
+		*(model == MODEL_BRANCH_MISSES ? &plan->model.branches : &plan->model.caches) =
+			true;
+		plan->model_required |= options->events_named;
+	}
+	pmb_pmu_close(pmu);
+	if (options->models || options->save || options->baseline)
+		plan->model.caches = plan->model.branches = true;
+	plan->model.caches |= options->cache_model || options->miss_causes;
+	plan->model.causes = options->miss_causes;
+	plan->model_required |= options->miss_causes;
+	return 0;
+}
+
+int pmb_plan_make(struct plan *plan, const struct suite *suite, const struct machine *machine,
+		  const struct result *baseline)
+{
+	const struct options *options = suite->options;
+
+	*plan = (struct plan){ suite, baseline, .model.geometry = machine->caches };
+	pmb_geometry_default(&plan->model.geometry, machine->hypervisor);
+	if (options->cache_model && pmb_geometry_parse(&plan->model.geometry, options->cache_model))
+		return pmb_fail(-EINVAL, "--cache-model: %s", pmb_error());
+	if (options->engine == ENGINE_PMU)
+		return check_pmu();
+	if (options->engine == ENGINE_EXACT && check_exact())
+		return -ENOTSUP;
+	return choose_models(plan);
+}
+
+int pmb_plan_job(const struct plan *plan, const struct suite_case *one, struct job *job)
+{
+	const struct options *options = plan->suite->options;
+	const struct benchmark *old =
+		plan->baseline ? pmb_result_find(plan->baseline, one->name) : NULL;
+
+	*job = pmb_suite_job(plan->suite, one);
+	job->count = true;
+	job->per_thread = one->entry->kind == PMBENCH_THREADS_;
+	job->warm = options->warm && !options->counts_only;
+	job->cold = options->cold && !options->counts_only;
+	job->residence = !options->counts_only;
+	job->model = plan->model;
+	job->model_required = plan->model_required;
+	if (old)
+		job->window = old->work.window;
+	if (!old || !old->model.present || options->engine == ENGINE_PMU)
+		return 0;
+	job->model.geometry = old->model.geometry;
+	job->model_required = true;
+	if (pmb_geometry_check(&job->model.geometry))
+		return pmb_fail(-EINVAL, "the baseline of %s cannot be modelled: %s", one->name,
+				pmb_error());
+	return 0;
+}

@@ -1,0 +1,10 @@
+/* From the modules' benchmarks to cases: --size, --filter and --shard. */
+#ifndef PMB_RUN_SELECT_H
+#define PMB_RUN_SELECT_H
+
+#include "run/suite.h"
+
+/* Fill in the suite's cases, and the names of those that are left out. */
+int pmb_select_cases(struct suite *suite);
+
+#endif
