@@ -9,6 +9,10 @@ lib_libcore_la_SOURCES += \
 	lib/result/type.c \
 	lib/result/utf8.c lib/result/utf8.h \
 	lib/result/write.c \
+	lib/judge/gate-counts.c \
+	lib/judge/gate-growth.c \
+	lib/judge/gate-objects.c \
+	lib/judge/gate-pair.c lib/judge/gate-pair.h \
 	lib/judge/gate.c lib/judge/gate.h \
 	lib/report/format.c lib/report/report.h \
 	lib/report/table.c \

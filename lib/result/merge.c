@@ -46,7 +46,9 @@ static int check_fit(const struct result *result, const struct result *share)
 	const char *ours = result->machine.architecture, *theirs = share->machine.architecture;
 
 	PMB_EACH(benchmark, share->benchmarks, share->benchmark_count) {
-		if (pmb_result_find(result, benchmark->name))
+		const struct benchmark *twin = pmb_result_find(result, benchmark->name);
+
+		if (twin && !twin->comparison.vanished && !benchmark->comparison.vanished)
 			return pmb_fail(
 				-EEXIST,
 				"they overlap: both hold the case '%.200s'; to set two runs side by side, use pmbench compare",
@@ -139,10 +141,18 @@ static void keep_machine(struct benchmark *benchmark, const struct machine *ours
 
 static int append_cases(struct result *result, const struct result *share)
 {
-	PMB_EACH(benchmark, share->benchmarks, share->benchmark_count) {
-		struct benchmark *added =
-			PMB_APPEND(&result->arena, result->benchmarks, result->benchmark_count);
+	const struct benchmark *indexed = result->benchmarks;
 
+	PMB_EACH(benchmark, share->benchmarks, share->benchmark_count) {
+		const struct benchmark *twin = pmb_result_find(result, benchmark->name);
+		struct benchmark *added;
+
+		/* Every share that was judged reports the cases that vanished. */
+		if (twin && benchmark->comparison.vanished)
+			continue;
+		added = twin ? &result->benchmarks[twin - indexed]
+			     : PMB_APPEND(&result->arena, result->benchmarks,
+					  result->benchmark_count);
 		if (!added)
 			return -ENOMEM;
 		*added = *benchmark;

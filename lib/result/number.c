@@ -92,11 +92,16 @@ static size_t scale(double *value, size_t steps)
 
 static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
 
-struct short_text pmb_count_text(double count)
+struct short_text pmb_digits_text(double count)
 {
 	if (!isfinite(count))
 		return not_counted;
-	return grouped(trimmed(fixed(count, PMB_MAX(2, decimals_for(count, 2)))));
+	return trimmed(fixed(count, PMB_MAX(2, decimals_for(count, 2))));
+}
+
+struct short_text pmb_count_text(double count)
+{
+	return grouped(pmb_digits_text(count));
 }
 
 struct short_text pmb_measure_text(double value)

@@ -7,6 +7,9 @@
 /* A count that is known to the last digit: "0", "0.25", "1,030.5", "262,150". */
 struct short_text pmb_count_text(double count);
 
+/* The same without commas, for use in a sentence. */
+struct short_text pmb_digits_text(double count);
+
 /* A measurement, with three digits or more: "0.0312", "3.84", "268", "2,113", "1.25M". */
 struct short_text pmb_measure_text(double value);
 

@@ -139,6 +139,9 @@ struct difference {
 
 struct comparison {
 	enum outcome outcome;
+	bool vanished;		 /* The case is only in the baseline. */
+	bool overruled;		 /* Its verdict is the baseline's doing. */
+	const char *skip_reason; /* Why it was skipped, if that was overruled. */
 	struct difference *differences;
 	size_t difference_count;
 	const char **remarks; /* What was left out of the judgement, and why. */

@@ -200,6 +200,9 @@ static const struct type difference = STRUCT(
 #define OWNER comparison
 static const struct type comparison = STRUCT(
 	FIELD("outcome", outcome, CHOICE(enum outcome, pmb_outcome_names), 0),
+	FIELD("vanished", vanished, FLAG, 0),
+	FIELD("overruled", overruled, FLAG, 0),
+	FIELD("skip-reason", skip_reason, MESSAGE, 0),
 	FIELD("differences", differences, LIST(difference), 0),
 	FIELD("remarks", remarks, LIST(MESSAGE), 0));
 #undef OWNER
