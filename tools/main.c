@@ -19,6 +19,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "compare", pmb_command_compare },
+	{ "report", pmb_command_report },
 };
 
 int main(int argc, char **argv)

@@ -145,13 +145,6 @@ static void judge_new(struct gate *gate, struct pair *pair, struct benchmark *be
 				old ? "skipped" : "filtered out");
 }
 
-/* The counts of a case that crashed or was optimized away are not those of its work. */
-static bool has_true_counts(const struct benchmark *benchmark)
-{
-	return benchmark->verdict == VERDICT_OK || benchmark->verdict == VERDICT_OVER_LIMIT ||
-	       benchmark->verdict == VERDICT_UNJUDGED;
-}
-
 static void judge_case(struct gate *gate, struct benchmark *benchmark, double tolerance)
 {
 	const struct benchmark *old = pmb_names_find(&gate->old, benchmark->name);
@@ -161,7 +154,7 @@ static void judge_case(struct gate *gate, struct benchmark *benchmark, double to
 
 	if (own == VERDICT_SKIPPED)
 		judge_skipped(gate, benchmark, old);
-	else if (!has_true_counts(benchmark))
+	else if (!pmb_verdict_keeps_figures(own))
 		return;
 	else if (!old || was_skipped(old))
 		judge_new(gate, &pair, benchmark, old);

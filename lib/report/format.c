@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "report/callgrind.h"
 #include "report/explain.h"
-#include "report/report.h"
+#include "report/formats.h"
 #include "result/output.h"
 
 #define DEFAULT_COLUMNS 80
@@ -22,6 +22,13 @@ static int write_json(FILE *file, const struct result *result, const struct repo
 static const struct report_format formats[] = {
 	{ "table", PROFILE_COUNTS, pmb_report_table },
 	{ "json", PROFILE_NAMES, write_json },
+	{ "csv", PROFILE_COUNTS, pmb_report_csv },
+	{ "markdown", PROFILE_COUNTS, pmb_report_markdown },
+	{ "gbench", PROFILE_COUNTS, pmb_report_gbench },
+	{ "go", PROFILE_COUNTS, pmb_report_go },
+	{ "bmf", PROFILE_COUNTS, pmb_report_bmf },
+	{ "junit", PROFILE_COUNTS, pmb_report_junit },
+	{ "tap", PROFILE_COUNTS, pmb_report_tap },
 	{ "callgrind", PROFILE_LISTING, pmb_report_callgrind },
 	{ "explain", PROFILE_LISTING, pmb_report_explain },
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "report/metric.h"
 #include "report/text.h"
 #include "result/utf8.h"
 
@@ -141,19 +142,23 @@ size_t pmb_text_fit(const char *text, size_t columns)
 
 struct short_text pmb_value_text(const char *event, enum source source, double value)
 {
-	if (source == SOURCE_CLOCK || strcmp(event, "time") == 0)
+	const char *unit = pmb_figure_unit(&(struct figure){ .event = event });
+
+	if (strcmp(unit, "ns") == 0)
 		return pmb_time_text(value);
-	if (source == SOURCE_EXACT || value == round(value))
+	if (strstr(unit, "/s"))
+		return pmb_rate_text(value, *unit == 'B' ? "B" : "");
+	if (source == SOURCE_EXACT || (value == round(value) && source != SOURCE_ESTIMATED))
 		return pmb_count_text(value);
 	return source == SOURCE_MODELLED && value >= 100 ? pmb_count_text(round(value))
 							 : pmb_measure_text(value);
 }
 
-static struct short_text after_sign(const char *sign, struct short_text number)
+static struct short_text concatenate(const char *sign, const char *text)
 {
 	struct short_text result;
 
-	snprintf(result.text, sizeof(result.text), "%.4s%.27s", sign, number.text);
+	snprintf(result.text, sizeof(result.text), "%.4s%.27s", sign, text);
 	return result;
 }
 
@@ -161,8 +166,8 @@ struct short_text pmb_figure_text(const struct figure *figure)
 {
 	if (!pmb_figure_known(figure))
 		return figure ? pmb_count_text(NAN) : (struct short_text){ "" };
-	return after_sign(figure->at_most ? "≤ " : "",
-			  pmb_value_text(figure->event, figure->source, figure->value));
+	return concatenate(figure->at_most ? "≤ " : "",
+			   pmb_value_text(figure->event, figure->source, figure->value).text);
 }
 
 struct short_text pmb_interval_text(const struct figure *figure)
@@ -175,5 +180,27 @@ struct short_text pmb_interval_text(const struct figure *figure)
 	if (!isfinite(spread) || (spread <= 0 && figure->source != SOURCE_CLOCK))
 		return (struct short_text){ "" };
 	/* Rounded up, since no clock is that good. */
-	return after_sign("±", pmb_percent_text(fmax(spread, 0.0001)));
+	return concatenate("±", pmb_percent_text(fmax(spread, 0.0001)).text);
+}
+
+struct difference_cells pmb_difference_cells(const struct difference *difference)
+{
+	return (struct difference_cells){ {
+		pmb_value_text(difference->event, difference->source, difference->before),
+		pmb_value_text(difference->event, difference->source, difference->after),
+		pmb_change_text(difference->before, difference->after),
+		concatenate("", pmb_source_names[difference->source]),
+	} };
+}
+
+const char *pmb_footprint_text(struct arena *arena, const struct modelled *model)
+{
+	if (!model->present || !(model->footprint >= 0 && model->footprint < 0x1p64))
+		return "";
+	return pmb_arena_text(arena, pmb_size_text((uint64_t)model->footprint).text);
+}
+
+const char *pmb_join(struct arena *arena, const char *list, const char *item)
+{
+	return *list ? pmb_arena_printf(arena, "%s, %s", list, item) : item;
 }

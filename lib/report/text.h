@@ -37,4 +37,17 @@ struct short_text pmb_figure_text(const struct figure *figure);
 /* The wider side of its interval, as "±0.3%"; "" if it has none. */
 struct short_text pmb_interval_text(const struct figure *figure);
 
+/* A difference's value before and after, its change and its source. */
+#define DIFFERENCE_CELLS 4
+struct difference_cells {
+	struct short_text cells[DIFFERENCE_CELLS];
+};
+struct difference_cells pmb_difference_cells(const struct difference *difference);
+
+/* "48 KiB"; "" if it was not modelled. */
+const char *pmb_footprint_text(struct arena *arena, const struct modelled *model);
+
+/* "list, item", or `item` after an empty list. */
+const char *pmb_join(struct arena *arena, const char *list, const char *item);
+
 #endif

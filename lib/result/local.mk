@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += \
+	lib/result/json.c lib/result/json.h \
 	lib/result/load.c \
 	lib/result/merge.c \
 	lib/result/names.c lib/result/names.h \
@@ -15,5 +16,13 @@ lib_libcore_la_SOURCES += \
 	lib/judge/gate-pair.c lib/judge/gate-pair.h \
 	lib/judge/gate.c lib/judge/gate.h \
 	lib/report/format.c lib/report/report.h \
-	lib/report/table.c \
+	lib/report/bmf.c lib/report/csv.c lib/report/gbench.c lib/report/go.c \
+	lib/report/junit.c lib/report/markdown.c lib/report/tap.c \
+	lib/report/grid.c lib/report/grid.h \
+	lib/report/metric.c lib/report/metric.h \
+	lib/report/sheet.c lib/report/formats.h \
+	lib/report/summary.c lib/report/summary.h \
+	lib/report/table-detail.c lib/report/table-matrix.c lib/report/table.c lib/report/table.h \
 	lib/report/text.c lib/report/text.h
+
+pmbench_SOURCES += tools/report.c

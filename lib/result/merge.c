@@ -141,7 +141,7 @@ static void keep_machine(struct benchmark *benchmark, const struct machine *ours
 
 static int append_cases(struct result *result, const struct result *share)
 {
-	const struct benchmark *indexed = result->benchmarks;
+	size_t first = result->benchmark_count;
 
 	PMB_EACH(benchmark, share->benchmarks, share->benchmark_count) {
 		const struct benchmark *twin = pmb_result_find(result, benchmark->name);
@@ -150,7 +150,7 @@ static int append_cases(struct result *result, const struct result *share)
 		/* Every share that was judged reports the cases that vanished. */
 		if (twin && benchmark->comparison.vanished)
 			continue;
-		added = twin ? &result->benchmarks[twin - indexed]
+		added = twin ? &result->benchmarks[twin - result->benchmarks]
 			     : PMB_APPEND(&result->arena, result->benchmarks,
 					  result->benchmark_count);
 		if (!added)
@@ -160,10 +160,13 @@ static int append_cases(struct result *result, const struct result *share)
 		if (!share->selection.shards)
 			added->position = result->benchmark_count - 1;
 	}
-	if (share->selection.shards && result->benchmark_count)
+	if (share->selection.shards && result->benchmark_count) {
 		qsort(result->benchmarks, result->benchmark_count, sizeof(*result->benchmarks),
 		      by_position);
-	pmb_result_index(result);
+		pmb_result_index(result);
+	} else {
+		pmb_result_index_from(result, first);
+	}
 	return 0;
 }
 

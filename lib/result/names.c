@@ -58,6 +58,13 @@ void *pmb_names_add(struct arena *arena, struct names *names, const char *name, 
 	return (void *)slot->value;
 }
 
+void pmb_names_clear(struct names *names)
+{
+	if (names->count)
+		memset(names->slots, 0, names->capacity * sizeof(*names->slots));
+	names->count = 0;
+}
+
 void *pmb_names_find(const struct names *names, const char *name)
 {
 	struct arena scratch = { 0 };

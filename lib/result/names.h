@@ -4,11 +4,6 @@
 
 #include "base/arena.h"
 
-/* GCC makes the loop variable of macros.h's version const when the array's owner is. */
-#undef PMB_EACH
-#define PMB_EACH(item, array, count)                                                               \
-	for (__typeof__((array)[0]) *item = (array); item && item < (array) + (count); item++)
-
 /* A zeroed table is empty and ready. A name equals itself as saved, with its UTF-8 repaired. */
 struct names {
 	struct name_slot *slots;
@@ -21,6 +16,8 @@ struct names {
  * now has, which is the earlier one if it was already there, or NULL if memory ran out.
  */
 void *pmb_names_add(struct arena *arena, struct names *names, const char *name, const void *value);
+
+void pmb_names_clear(struct names *names);
 
 /* NULL if it is not there. */
 void *pmb_names_find(const struct names *names, const char *name);

@@ -34,8 +34,10 @@ static struct short_text with_point(struct short_text number)
 	return number;
 }
 
-static struct short_text fixed(double value, int decimals)
+struct short_text pmb_fixed_text(double value, int decimals)
 {
+	if (!isfinite(value))
+		return not_counted;
 	if (fabs(value) >= 1e18 || decimals > 9)
 		return with_point(print("%.3g", value));
 	return with_point(print("%.*f", decimals, value));
@@ -53,7 +55,7 @@ static int decimals_for(double value, int digits)
 
 static struct short_text three_digits(double value)
 {
-	return fixed(value, decimals_for(value, 3));
+	return pmb_fixed_text(value, decimals_for(value, 3));
 }
 
 static struct short_text grouped(struct short_text number)
@@ -96,7 +98,7 @@ struct short_text pmb_digits_text(double count)
 {
 	if (!isfinite(count))
 		return not_counted;
-	return trimmed(fixed(count, PMB_MAX(2, decimals_for(count, 2))));
+	return trimmed(pmb_fixed_text(count, PMB_MAX(2, decimals_for(count, 2))));
 }
 
 struct short_text pmb_count_text(double count)
@@ -141,8 +143,9 @@ struct short_text pmb_percent_text(double fraction)
 
 	if (!isfinite(percent))
 		return not_counted;
-	return print("%s%%",
-		     fixed(percent, decimals_for(percent, fabs(percent) < 0.95 ? 1 : 2)).text);
+	return print(
+		"%s%%",
+		pmb_fixed_text(percent, decimals_for(percent, fabs(percent) < 0.95 ? 1 : 2)).text);
 }
 
 struct short_text pmb_change_text(double before, double after)

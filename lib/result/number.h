@@ -4,6 +4,8 @@
 
 #include "base/size.h"
 
+struct short_text pmb_fixed_text(double value, int decimals);
+
 /* A count that is known to the last digit: "0", "0.25", "1,030.5", "262,150". */
 struct short_text pmb_count_text(double count);
 

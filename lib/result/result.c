@@ -64,22 +64,30 @@ struct benchmark *pmb_result_add(struct result *result, const char *name)
 	return benchmark;
 }
 
-const char *pmb_result_index(struct result *result)
+/* The index holds places counted from 1, which stay valid when the array moves. */
+const char *pmb_result_index_from(struct result *result, size_t first)
 {
-	result->index = (struct names){ 0 };
-	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
-		const struct benchmark *first =
-			pmb_names_add(&result->arena, &result->index, benchmark->name, benchmark);
+	for (size_t i = first; i < result->benchmark_count; i++) {
+		const char *name = result->benchmarks[i].name;
+		void *place = pmb_names_add(&result->arena, &result->index, name, (void *)(i + 1));
 
-		if (first && first != benchmark)
-			return benchmark->name;
+		if (place && (size_t)place != i + 1)
+			return name;
 	}
 	return NULL;
 }
 
+const char *pmb_result_index(struct result *result)
+{
+	pmb_names_clear(&result->index);
+	return pmb_result_index_from(result, 0);
+}
+
 const struct benchmark *pmb_result_find(const struct result *result, const char *name)
 {
-	return pmb_names_find(&result->index, name);
+	size_t place = (size_t)pmb_names_find(&result->index, name);
+
+	return place ? &result->benchmarks[place - 1] : NULL;
 }
 
 struct figure *pmb_pass_add(struct result *result, struct pass *pass, const char *event)
@@ -105,6 +113,11 @@ const struct figure *pmb_pass_find(const struct pass *pass, const char *event)
 bool pmb_figure_known(const struct figure *figure)
 {
 	return figure && figure->source != SOURCE_UNAVAILABLE && isfinite(figure->value);
+}
+
+bool pmb_figure_is_deterministic(const struct figure *figure)
+{
+	return figure->source == SOURCE_EXACT || figure->source == SOURCE_MODELLED;
 }
 
 void pmb_benchmark_fail(struct result *result, struct benchmark *benchmark, enum verdict verdict,
@@ -142,6 +155,12 @@ enum exit_status pmb_verdict_status(enum verdict verdict)
 	if (verdict >= VERDICT_CRASHED)
 		return STATUS_BROKEN;
 	return verdict > VERDICT_SKIPPED ? STATUS_VERDICT : STATUS_OK;
+}
+
+bool pmb_verdict_keeps_figures(enum verdict verdict)
+{
+	return verdict == VERDICT_OK ||
+	       (verdict >= VERDICT_OVER_LIMIT && verdict <= VERDICT_UNJUDGED);
 }
 
 enum exit_status pmb_result_status(const struct result *result)

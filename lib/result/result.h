@@ -217,6 +217,9 @@ struct benchmark *pmb_result_add(struct result *result, const char *name);
  */
 const char *pmb_result_index(struct result *result);
 
+/* The same for the cases that were added to an indexed result, from `first` on. */
+const char *pmb_result_index_from(struct result *result, size_t first);
+
 /* In a result that was loaded, merged or indexed. NULL if it has no such case. */
 const struct benchmark *pmb_result_find(const struct result *result, const char *name);
 
@@ -229,6 +232,9 @@ const struct figure *pmb_pass_find(const struct pass *pass, const char *event);
 /* Whether there is a figure, and it has a value. */
 bool pmb_figure_known(const struct figure *figure);
 
+/* Whether it is counted or modelled, and so the same in every run. */
+bool pmb_figure_is_deterministic(const struct figure *figure);
+
 /* Give the verdict and its reason, unless the case has already failed: the first cause stands. */
 void pmb_benchmark_fail(struct result *result, struct benchmark *benchmark, enum verdict verdict,
 			const char *format, ...) PMB_PRINTF(4, 5);
@@ -238,6 +244,9 @@ void pmb_benchmark_note(struct result *result, struct benchmark *benchmark, cons
 	PMB_PRINTF(3, 4);
 
 enum exit_status pmb_verdict_status(enum verdict verdict);
+
+/* False where the figures are not those of the work that was meant: it crashed or was deleted. */
+bool pmb_verdict_keeps_figures(enum verdict verdict);
 
 /* The highest of its cases. */
 enum exit_status pmb_result_status(const struct result *result);

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "result/names.h"
+#include "base/macros.h"
 #include "result/schema.h"
 
 uint64_t pmb_type_unsigned(const struct type *type, const void *value)

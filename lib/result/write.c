@@ -1,18 +1,14 @@
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "result/json.h"
 #include "result/output.h"
 #include "result/result.h"
 #include "result/schema.h"
 #include "result/utf8.h"
-
-/* Any 15 digits survive being read and written again. Escapes keep names from a terminal. */
-#define DIGITS 15
-#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS))
 
 struct writer {
 	FILE *file;
@@ -50,22 +46,6 @@ static json_t *encode_text(struct writer *writer, enum kind kind, const char *te
 	if (text && kind == KIND_MESSAGE)
 		text = hide_home(writer, text);
 	return json_string_nocheck(pmb_utf8_repair(&writer->scratch, text ? text : ""));
-}
-
-/* What is whole once it has been cut to DIGITS is written as an integer. */
-static json_t *encode_number(double number)
-{
-	char digits[32];
-
-	if (!isfinite(number))
-		return json_null();
-	if (number != round(number) && fabs(number - round(number)) < 1e-13 * fabs(number)) {
-		snprintf(digits, sizeof(digits), "%.*g", DIGITS, number);
-		number = strtod(digits, NULL);
-	}
-	if (number == round(number) && fabs(number) < 0x1p63)
-		return json_integer((json_int_t)number);
-	return json_real(PMB_MAX(PMB_MIN(number, 1e308), -1e308));
 }
 
 /* Jansson's integers are signed. */
@@ -138,9 +118,9 @@ static json_t *encode(struct writer *writer, const struct type *type, const void
 	case KIND_CHOICE:
 		return json_string_nocheck(type->names[pmb_type_unsigned(type, value)]);
 	case KIND_NUMBER:
-		return encode_number(*(const double *)value);
+		return pmb_json_number(*(const double *)value);
 	case KIND_DURATION:
-		return encode_number(round(*(const double *)value * 1000) / 1000);
+		return pmb_json_number(round(*(const double *)value * 1000) / 1000);
 	case KIND_STRUCT:
 		return put_fields(writer, json_object(), type, value);
 	case KIND_NAMED:
@@ -153,8 +133,7 @@ static json_t *encode(struct writer *writer, const struct type *type, const void
 
 static void dump(struct writer *writer, const json_t *value)
 {
-	if (json_dumpf(value, writer->file, DUMP_FLAGS) && !ferror(writer->file))
-		writer->failed = true;
+	writer->failed |= !pmb_json_put(writer->file, value);
 }
 
 static void begin_line(struct writer *writer, bool first, int depth, const char *key)
