@@ -26,3 +26,25 @@ holds() {
 need() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
+
+# measure STATUS ARG...: run pmbench for JSON, in the file's own folder, and expect the status.
+measure() {
+	cd "$BATS_FILE_TMPDIR" || return
+	run --separate-stderr pmbench --format json "${@:2}"
+	# shellcheck disable=SC2154 # bats sets status and stderr
+	[[ $status == "$1" ]] || {
+		echo "status $status: $stderr"
+		jq -r '.benchmarks[] | "\(.name) \(.verdict) \(.reason)"' <<<"$output"
+		return 1
+	}
+}
+
+# refused PATTERN ARG...: pmbench exits with 2, and says why in one line that matches.
+refused() {
+	cd "$BATS_FILE_TMPDIR" || return
+	run --separate-stderr pmbench "${@:2}"
+	[[ $status == 2 && -z $output && $stderr != *$'\n'* && $stderr =~ $1 ]] || {
+		echo "status $status: $stderr"
+		return 1
+	}
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# PMBENCH_THREADS, and work that a body hands to threads of its own.
+load common
+
+setup_file() {
+	module threads tests/modules/threads.c -D_GNU_SOURCE -pthread
+}
+
+@test "each thread has its own counts, and the case their sum" {
+	measure 0 --filter uneven threads.so
+	holds '[.benchmarks[].name] == ["uneven/threads:1", "uneven/threads:3"]'
+	holds '.benchmarks[1] | [.threads[].work.instructions] as [$a, $b, $c]
+		| $b - $a >= 10 and $c - $b == $b - $a and .work.instructions == $a + $b + $c
+		and .warm.time.value == ([.threads[].warm.time.value] | max)'
+}
+
+@test "threads get cores of their own, and the same work with a shared line or without" {
+	(($(nproc) >= 2)) || skip "one CPU"
+	measure 0 --filter 'together|apart' threads.so
+	holds '.benchmarks | .[0].work == .[1].work and all(.items == 200 and .threads[0].cpu != .threads[1].cpu)'
+}
+
+@test "more threads than cores is a note" {
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	run -0 --separate-stderr taskset -c "$cpu" pmbench --format json --filter threads:3 \
+		"$BATS_FILE_TMPDIR/threads.so"
+	holds '.benchmarks[0].notes | any(test("3 threads share"))'
+}
+
+@test "work by other threads is timed but not counted, and they are not pinned" {
+	measure 0 --filter '^(pool|spawns)' threads.so
+	holds '.benchmarks | length == 2 and all(."work-source" == "unavailable" and .work.instructions == null
+		and (."work-reason" | test("thread")) and .warm.instructions.value == null and .warm.time.value > 0)'
+}
+
+@test "a pool that is started while the module loads still works" {
+	module early tests/modules/threads.c -D_GNU_SOURCE -pthread -DPOOL_ON_LOAD
+	measure 0 --filter '^pool' --timeout 60 early.so
+}
+
+@test "an idle thread does not stop the count" {
+	measure 0 --counts-only --filter idle_pool threads.so
+	holds '.benchmarks[0].work.instructions == 2'
+}

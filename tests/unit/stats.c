@@ -1,0 +1,114 @@
+#include <math.h>
+
+#include "run/worker/series.h"
+#include "stats/stats.h"
+#include "unit.h"
+
+#define TRIALS 4000
+
+static double uniform(uint64_t *seed)
+{
+	return ((double)(next_random(seed) >> 11) + 0.5) / 0x1p53;
+}
+
+static void student_matches_the_printed_table(void **state)
+{
+	(void)state;
+	assert_true(fabs(pmb_student_t(1, 0.05) - 12.706) < 0.001);
+	assert_true(fabs(pmb_student_t(2, 0.05) - 4.303) < 0.001);
+	assert_true(fabs(pmb_student_t(5, 0.01) - 4.032) < 0.001);
+	assert_true(fabs(pmb_student_t(30, 0.001) - 3.646) < 0.001);
+}
+
+static void the_median_has_the_sign_tests_ranks(void **state)
+{
+	double values[100];
+	struct estimate median;
+
+	(void)state;
+	for (size_t i = 0; i < 100; i++)
+		values[i] = (double)(i * 37 % 100 + 1);
+	median = pmb_median(values, 100);
+	assert_true(median.value == 50.5 && median.low == 40 && median.high == 61);
+	assert_true(isnan(pmb_median(values, 1).low));
+}
+
+static void the_medians_interval_covers_a_skewed_truth(void **state)
+{
+	static const size_t counts[] = { 6, 15, 64 };
+	uint64_t seed = 1;
+
+	(void)state;
+	PMB_EACH(count, counts, PMB_LENGTH(counts)) {
+		size_t covered = 0;
+
+		for (int trial = 0; trial < TRIALS; trial++) {
+			double values[64];
+			struct estimate median;
+
+			for (size_t i = 0; i < *count; i++)
+				values[i] = -log(uniform(&seed));
+			median = pmb_median(values, *count);
+			covered += median.low <= M_LN2 && M_LN2 <= median.high;
+		}
+		assert_in_range(covered, TRIALS * 94 / 100, TRIALS * 98 / 100);
+	}
+}
+
+static void the_trimmed_mean_keeps_its_risk_among_outliers(void **state)
+{
+	size_t missed = 0;
+	uint64_t seed = 2;
+
+	(void)state;
+	for (int trial = 0; trial < TRIALS; trial++) {
+		double values[12];
+		struct estimate mean;
+
+		PMB_EACH(value, values, PMB_LENGTH(values))
+			*value = tan(M_PI * uniform(&seed)); /* Cauchy's distribution. */
+		mean = pmb_trimmed_mean(values, PMB_LENGTH(values), 0.01);
+		missed += mean.low > 0 || mean.high < 0;
+	}
+	assert_in_range(missed, 1, TRIALS * 15 / 1000);
+}
+
+static void add_rounds(struct series *series, size_t count, double ns, double issue, bool switched)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct probe probe = { 0.3, issue };
+
+		series->rounds[series->count++] = (struct round){
+			.quantities[QUANTITY_NS] = ns, .before = probe, .after = probe, .switched = switched
+		};
+	}
+	pmb_series_sift(series);
+}
+
+static void disturbed_rounds_are_dropped_when_enough_are_left(void **state)
+{
+	static struct series series;
+
+	(void)state;
+	add_rounds(&series, 10, 900, 0.5, true);
+	assert_int_equal(series.tolerated, DISTURBED_BY_SWITCH);
+	add_rounds(&series, 40, 200, 0.5, false);
+	assert_true(pmb_series_median(&series, QUANTITY_NS).value == 200);
+	add_rounds(&series, 10, 100, 0.25, false);
+	assert_int_equal(series.kept, 10);
+	assert_true(pmb_series_median(&series, QUANTITY_NS).value == 100);
+	assert_true(pmb_series_mean(&series, QUANTITY_NS).value == 300);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(student_matches_the_printed_table),
+		cmocka_unit_test(the_median_has_the_sign_tests_ranks),
+		cmocka_unit_test(the_medians_interval_covers_a_skewed_truth),
+		cmocka_unit_test(the_trimmed_mean_keeps_its_risk_among_outliers),
+		cmocka_unit_test(disturbed_rounds_are_dropped_when_enough_are_left),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
