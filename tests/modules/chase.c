@@ -72,5 +72,6 @@ PMBENCH(file, b)
 	if (!file || ftruncate(fileno(file), (off_t)bytes))
 		pmbench_fail(b, "no temporary file");
 	else
-		chase_array(b, mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0));
+		chase_array(b,
+			    mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0));
 }

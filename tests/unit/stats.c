@@ -78,9 +78,10 @@ static void add_rounds(struct series *series, size_t count, double ns, double is
 	for (size_t i = 0; i < count; i++) {
 		struct probe probe = { 0.3, issue };
 
-		series->rounds[series->count++] = (struct round){
-			.quantities[QUANTITY_NS] = ns, .before = probe, .after = probe, .switched = switched
-		};
+		series->rounds[series->count++] = (struct round){ .quantities[QUANTITY_NS] = ns,
+								  .before = probe,
+								  .after = probe,
+								  .switched = switched };
 	}
 	pmb_series_sift(series);
 }
