@@ -59,3 +59,7 @@ TESTS += tests/unit/base tests/unit/stats $(RUN_TESTS)
 EXTRA_DIST += $(RUN_TESTS) quickstart examples/kernel.c tests/modules/barriers.c \
 	tests/modules/chain.c tests/modules/chase.c tests/modules/faults.c tests/modules/known.c \
 	tests/modules/threads.c
+
+BENCHES += tests/bench/harness tests/bench/compare
+EXTRA_DIST += tests/bench/common.bash tests/bench/compare tests/bench/harness tests/bench/kernels.c \
+	tests/bench/kernels.h tests/bench/kernels-gbench.cc
