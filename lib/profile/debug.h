@@ -2,6 +2,7 @@
 #ifndef PMB_PROFILE_DEBUG_H
 #define PMB_PROFILE_DEBUG_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"
@@ -22,6 +23,7 @@ struct source_place {
 	const char *directory; /* What a relative `path` starts from. */
 	const char *path;
 	unsigned int line;
+	bool ends_call; /* This is the last byte of a direct call. */
 };
 
 /* NULL if the file has no DWARF or libdw is missing. It allocates from `arena` until closed. */

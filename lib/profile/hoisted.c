@@ -1,7 +1,7 @@
 /*
  * Code that the compiler moved out of the measured loop lies before the loop in its function, and
  * still carries the line that it came from. Constants and addresses are moved out of every honest
- * loop too, so only a whole inlined call counts: one of which nothing runs in the loop.
+ * loop too, so only a whole call counts: a real one, or an inlined one of which nothing ran.
  */
 #include <string.h>
 
@@ -15,30 +15,46 @@
 /* Less than this is an accessor or a constant. */
 #define HOISTED_BYTES_MIN 12
 
-/* The calls, inlined into the benchmark's function, that ran in the loop. */
+/* What ran in the loop, of the benchmark's own function. */
 struct body {
 	const struct scope *function;
-	const struct scope *calls[BODY_INSTRUCTIONS_MAX];
-	size_t call_count;
-	unsigned int last_line;
+	const struct scope *scopes[BODY_INSTRUCTIONS_MAX];
+	size_t scope_count;
+	unsigned int first_line, last_line;
 	uint64_t start;
 };
 
-/* The call in `function` that `scope` is part of, or NULL. */
-static const struct scope *call_in(const struct scope *function, const struct scope *scope)
+/* The line of the benchmark's function that a place in it comes from, or 0. */
+static unsigned int own_line(const struct body *body, const struct source_place *place)
 {
-	while (scope && scope->caller != function)
+	const struct scope *scope = place->scope;
+
+	if (scope == body->function)
+		return place->line;
+	while (scope && scope->caller != body->function)
 		scope = scope->caller;
-	return scope;
+	return scope ? scope->call_line : 0;
 }
 
-static bool ran_in_loop(const struct body *body, const struct scope *call)
+static bool ran_in_loop(const struct body *body, const struct scope *scope)
 {
-	for (size_t i = 0; i < body->call_count; i++) {
-		if (body->calls[i] == call)
-			return true;
+	for (size_t i = 0; i < body->scope_count; i++) {
+		for (const struct scope *ran = body->scopes[i]; ran; ran = ran->caller) {
+			if (ran == scope)
+				return true;
+		}
 	}
-	return false;
+	return scope == body->function;
+}
+
+/* The outermost call around `scope` of which nothing ran in the loop, or NULL. */
+static const struct scope *idle_call(const struct body *body, const struct scope *scope)
+{
+	const struct scope *idle = NULL;
+
+	for (; scope && !ran_in_loop(body, scope); scope = scope->caller)
+		idle = scope;
+	return idle;
 }
 
 static void survey_body(struct body *body, struct binary *binary, const struct tally *tally,
@@ -47,19 +63,15 @@ static void survey_body(struct body *body, struct binary *binary, const struct t
 	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
 		uint64_t address = pmb_file_address(tally, instruction);
 		struct source_place place;
-		const struct scope *call;
 
 		if (instruction->object != mark->object || address < extent->start ||
 		    address >= extent->end)
 			continue;
 		place = pmb_binary_place(binary, address, PROFILE_NAMES);
-		call = call_in(body->function, place.scope);
 		body->start = PMB_MIN(body->start, address);
-		if (call || place.scope == body->function)
-			body->last_line =
-				PMB_MAX(body->last_line, call ? call->call_line : place.line);
-		if (call && !ran_in_loop(body, call) && body->call_count < PMB_LENGTH(body->calls))
-			body->calls[body->call_count++] = call;
+		body->last_line = PMB_MAX(body->last_line, own_line(body, &place));
+		if (!ran_in_loop(body, place.scope) && body->scope_count < PMB_LENGTH(body->scopes))
+			body->scopes[body->scope_count++] = place.scope;
 	}
 }
 
@@ -72,19 +84,26 @@ static const struct tally_instruction *find_mark(const struct tally *tally)
 	return NULL;
 }
 
-/* The line of the body whose calls have enough code before the loop, or 0. */
-static unsigned int find_line(const struct body *body, struct binary *binary, uint64_t from,
-			      unsigned int loop_line)
+/* The line of the body that has a call between `from` and the loop, or 0. */
+static unsigned int find_line(const struct body *body, struct binary *binary, uint64_t from)
 {
+	const struct scope *counted = NULL;
 	unsigned int bytes = 0;
 
 	for (uint64_t address = from; address < body->start; address++) {
-		const struct scope *call = call_in(
-			body->function, pmb_binary_place(binary, address, PROFILE_NAMES).scope);
+		struct source_place place = pmb_binary_place(binary, address, PROFILE_NAMES);
+		unsigned int line = own_line(body, &place);
+		const struct scope *call;
 
-		if (call && call->call_line >= loop_line && call->call_line <= body->last_line &&
-		    !ran_in_loop(body, call) && ++bytes >= HOISTED_BYTES_MIN)
-			return call->call_line;
+		if (line < body->first_line || line > body->last_line)
+			continue;
+		call = idle_call(body, place.scope);
+		if (call) {
+			bytes = call == counted ? bytes + 1 : 1;
+			counted = call;
+		}
+		if (place.ends_call || bytes >= HOISTED_BYTES_MIN)
+			return line;
 	}
 	return 0;
 }
@@ -100,8 +119,10 @@ bool pmb_profile_find_hoisted(struct profiler *profiler, const struct tally *cou
 	struct body body;
 	uint64_t address;
 
-	if (!mark || counted->totals.work[WORK_INSTRUCTIONS] >
-			     BODY_INSTRUCTIONS_MAX * counted->totals.iterations)
+	/* The statement of PMBENCH_LOOP_WITH lies before the body too, and its mark is a nop. */
+	if (!mark || mark->kind == INSTRUCTION_NOP ||
+	    counted->totals.work[WORK_INSTRUCTIONS] >
+		    BODY_INSTRUCTIONS_MAX * counted->totals.iterations)
 		return false;
 	address = pmb_file_address(counted, mark);
 	binary = pmb_binary_get(profiler, counted->objects[mark->object].path);
@@ -110,12 +131,13 @@ bool pmb_profile_find_hoisted(struct profiler *profiler, const struct tally *cou
 	place = pmb_binary_place(binary, address, PROFILE_NAMES);
 	if (!place.scope)
 		return false;
-	body = (struct body){ .function = place.scope, .start = address };
+	body = (struct body){ .function = place.scope,
+			      .first_line = (unsigned int)loop_line,
+			      .start = address };
 	survey_body(&body, binary, counted, mark, &extent);
 	location = pmb_binary_location(binary, address, &place);
 	location.line = find_line(&body, binary,
-				  body.start - PMB_MIN(body.start - extent.start, SEARCH_BYTES),
-				  (unsigned int)loop_line);
+				  body.start - PMB_MIN(body.start - extent.start, SEARCH_BYTES));
 	if (location.line)
 		*hoisted = pmb_location_copy(&location, NULL, arena);
 	return location.line != 0;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "profile/flow.h"
 #include "profile/profile.h"
 #include "unit.h"
 

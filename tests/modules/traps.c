@@ -1,0 +1,322 @@
+/* Benchmarks that lie. A name begins with its verdict; see verdicts.jq. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+
+static volatile uint64_t sink;
+volatile uint64_t exported_sink;
+
+PMBENCH(eliminated_empty, b)
+{
+	PMBENCH_LOOP(b) {
+	}
+}
+
+PMBENCH(eliminated_only_barriers, b)
+{
+	uint64_t x = 1;
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(x);
+		pmbench_keep(x);
+		pmbench_clobber();
+	}
+}
+
+PMBENCH_SIZES(eliminated_sum_discarded, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		sum_below(n);
+	}
+}
+
+PMBENCH(eliminated_hash_discarded, b)
+{
+	const uint8_t *data = BUFFER(b, uint8_t, MIB);
+
+	pmbench_bytes(b, MIB);
+	PMBENCH_LOOP(b) {
+		fnv(data, MIB);
+	}
+}
+
+PMBENCH(eliminated_with_set_up, b)
+{
+	uint32_t *values = BUFFER(b, uint32_t, 256);
+
+	PMBENCH_LOOP_WITH(b, memset(values, 1, 256 * sizeof(*values))) {
+		sum_of(values, 256);
+	}
+}
+
+PMBENCH(eliminated_folded, b)
+{
+	PMBENCH_LOOP(b) {
+		pmbench_keep(mix(42));
+	}
+}
+
+PMBENCH(eliminated_folded_float, b)
+{
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sqrt(2.0) * 3.5);
+	}
+}
+
+PMBENCH(eliminated_folded_strlen, b)
+{
+	PMBENCH_LOOP(b) {
+		pmbench_keep(strlen("the compiler can count"));
+	}
+}
+
+PMBENCH(eliminated_hoisted_call, b)
+{
+	uint64_t start = unknown(27);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(collatz_steps(start));
+	}
+}
+
+PMBENCH(eliminated_hoisted_hash, b)
+{
+	uint64_t key = unknown(42);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(mix(key));
+	}
+}
+
+PMBENCH(eliminated_hoisted_division, b)
+{
+	double x = (double)unknown(7);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep((x + 1) / (x * x + 3));
+	}
+}
+
+PMBENCH(eliminated_hoisted_into_volatile, b)
+{
+	uint64_t key = unknown(42);
+
+	PMBENCH_LOOP(b) {
+		sink = mix(key);
+	}
+}
+
+PMBENCH(eliminated_only_last_kept, b)
+{
+	uint64_t key = unknown(42), last = 0;
+
+	PMBENCH_LOOP(b) {
+		last = mix(key);
+	}
+	pmbench_keep(last);
+}
+
+PMBENCH(eliminated_malloc_and_free, b)
+{
+	PMBENCH_LOOP(b) {
+		free(malloc(64));
+	}
+}
+
+PMBENCH(eliminated_dead_copy, b)
+{
+	const uint8_t *from = BUFFER(b, uint8_t, 4 * KIB);
+
+	pmbench_bytes(b, 4 * KIB);
+	PMBENCH_LOOP(b) {
+		uint8_t to[4 * KIB];
+
+		memcpy(to, from, sizeof(to));
+	}
+}
+
+PMBENCH_SIZES(not_scaling_formula, b, 1000, 2000, 4000)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(n);
+		pmbench_keep(n * (n - 1) / 2);
+	}
+}
+
+PMBENCH_SIZES(not_scaling_formula_with_items, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	pmbench_items(b, n);
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(n);
+		pmbench_keep(n * (n - 1) / 2);
+	}
+}
+
+PMBENCH_SIZES(not_scaling_formula_into_volatile, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(n);
+		exported_sink = n * (n - 1) / 2;
+	}
+}
+
+PMBENCH_SIZES(not_scaling_size_ignored, b, 2048, 4096)
+{
+	const uint32_t *values = BUFFER(b, uint32_t, pmbench_size(b));
+
+	pmbench_bytes(b, pmbench_size(b) * sizeof(*values));
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sum_of(values, 1024));
+	}
+}
+
+/* The buffer is all zeros, so the search ends at once. */
+PMBENCH_SIZES(not_scaling_early_exit, b, 1024)
+{
+	size_t n = pmbench_size(b);
+	const uint32_t *values = BUFFER(b, uint32_t, n);
+
+	pmbench_items(b, n);
+	PMBENCH_LOOP(b) {
+		size_t i = 0;
+
+		while (i < n && values[i])
+			i++;
+		pmbench_keep(i);
+	}
+}
+
+PMBENCH(impossible_hash_unused, b)
+{
+	const uint8_t *data = BUFFER(b, uint8_t, MIB);
+
+	pmbench_bytes(b, MIB);
+	PMBENCH_LOOP(b) {
+		fnv(data, MIB);
+		pmbench_keep(data[0]);
+	}
+}
+
+PMBENCH_SIZES(impossible_strlen_of_zeros, b, 1 << 20)
+{
+	const char *text = BUFFER(b, char, pmbench_size(b) + 1);
+
+	pmbench_bytes(b, pmbench_size(b));
+	PMBENCH_LOOP(b) {
+		pmbench_keep(strlen(text));
+	}
+}
+
+PMBENCH(impossible_size_of_the_pointer, b)
+{
+	const uint8_t *data = BUFFER(b, uint8_t, MIB);
+
+	pmbench_bytes(b, MIB);
+	PMBENCH_LOOP(b) {
+		pmbench_keep(fnv(data, sizeof(data)));
+	}
+}
+
+PMBENCH(impossible_items, b)
+{
+	uint64_t n = 1000000;
+
+	pmbench_items(b, n);
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(n);
+		pmbench_keep(n * (n - 1) / 2);
+	}
+}
+
+PMBENCH(wrong_checksum_short_sum, b)
+{
+	uint32_t *values = BUFFER(b, uint32_t, 64);
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < 64; i++)
+		values[i] = 1;
+	PMBENCH_LOOP(b) {
+		total += sum_of(values, 63);
+	}
+	pmbench_checksum(b, total, 64 * pmbench_iterations(b));
+}
+
+/* Honest if the compiler left a loop in the body, and a trap if not: the disassembly says which. */
+
+PMBENCH_SIZES(depends_sum_kept, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(n);
+		pmbench_keep(sum_below(n));
+	}
+}
+
+PMBENCH_SIZES(depends_sum_invariant, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sum_below(n));
+	}
+}
+
+PMBENCH_SIZES(depends_sum_into_volatile, b, 4096)
+{
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		sink = sum_below(n);
+	}
+}
+
+PMBENCH(depends_sum_of_constant, b)
+{
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sum_below(1000));
+	}
+}
+
+PMBENCH_SIZES(depends_counting, b, 4096)
+{
+	size_t n = pmbench_size(b);
+	uint64_t count = 0;
+
+	pmbench_items(b, n);
+	PMBENCH_LOOP(b) {
+		for (size_t i = 0; i < n; i++)
+			count += 3;
+		pmbench_keep(count);
+	}
+}
+
+PMBENCH(noted_hash_hoisted_from_lookup, b)
+{
+	const uint32_t *table = BUFFER(b, uint32_t, 1024);
+	uint64_t key = unknown(42);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(table[mix(key) % 1024]);
+	}
+}
+
+PMBENCH(noted_call_hoisted_from_lookup, b)
+{
+	const uint32_t *table = BUFFER(b, uint32_t, 1024);
+	uint64_t key = unknown(27);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(table[collatz_steps(key)]);
+	}
+}
