@@ -20,6 +20,7 @@ static const struct command {
 } commands[] = {
 	{ "compare", pmb_command_compare },
 	{ "report", pmb_command_report },
+	{ "explain", pmb_command_explain },
 };
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "judge/verdict-census.h"
 #include "profile/flow.h"
@@ -8,6 +8,8 @@
 #define SCALAR_BITS 64
 /* endbr64 and bti, which begin a function, are this long. */
 #define LANDING_LENGTH 4
+/* A loop with fewer trips than this is not worth a thought. */
+#define IDLE_TRIPS_MIN 32
 
 struct counted_text pmb_counted_text(double count, const char *noun)
 {
@@ -67,6 +69,33 @@ static void count_accesses(struct census *census, const struct tally_instruction
 	}
 }
 
+static bool is_arithmetic(const struct tally_instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_OTHER && !instruction->read_bytes &&
+	       !instruction->written_bytes && !(instruction->flags & INSTRUCTION_HARNESS);
+}
+
+/* Every architecture spells it the same way. */
+static bool is_comparison(const struct tally_instruction *instruction)
+{
+	char text[128];
+
+	pmb_instruction_text(instruction, instruction->address, text, sizeof(text));
+	return is_arithmetic(instruction) && strncmp(text, "cmp", strlen("cmp")) == 0;
+}
+
+/* The instructions run by a loop of one step, perhaps a comparison, and the jump `edge`; or 0. */
+static uint64_t idle_instructions(const struct tally *tally, const struct tally_edge *edge)
+{
+	const struct tally_instruction *step = &tally->instructions[edge->to];
+	uint32_t length = edge->from - edge->to + 1;
+
+	if (edge->count < IDLE_TRIPS_MIN * tally->totals.iterations || !is_arithmetic(step) ||
+	    tally->instructions[edge->from].kind != INSTRUCTION_CONDITIONAL_JUMP)
+		return 0;
+	return length == 2 || (length == 3 && is_comparison(step + 1)) ? length * step->count : 0;
+}
+
 struct census pmb_census(const struct tally *tally)
 {
 	double iterations = (double)PMB_MAX(tally->totals.iterations, 1);
@@ -84,6 +113,8 @@ struct census pmb_census(const struct tally *tally)
 		census.hidden |= instruction->kind == INSTRUCTION_SYSCALL && !instruction->amount;
 		count_accesses(&census, instruction, count);
 	}
+	PMB_EACH(edge, tally->edges, tally->edge_count)
+		census.idle += (double)idle_instructions(tally, edge) / iterations;
 	/* Nops matter only where there is nothing else, and then the first settles it. */
 	for (size_t i = 0; census.computing == 0 && i < tally->instruction_count; i++) {
 		const struct tally_instruction *instruction = &tally->instructions[i];

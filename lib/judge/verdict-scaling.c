@@ -188,12 +188,12 @@ static double misfit(const struct growth *growth, const struct point *points, si
 }
 
 /* For work that follows no curve closely, as when a library changes its method with the size. */
-static const char *rough_growth(const struct point *first, const struct point *last)
+static const char *rough_growth(const struct point *first, const struct point *last, double spread)
 {
 	static const char *const names[] = { "1", "n", "n^2", "n^3" };
 	double power = log(last->work / first->work) / log(last->size / first->size);
 
-	if (fabs(power) < 0.05)
+	if (log(spread) < 0.1 * log(last->size / first->size))
 		return names[0];
 	if (power < 0.7 || power > 3.3 || fabs(power - round(power)) > 0.3)
 		return "";
@@ -223,8 +223,9 @@ static const char *fit_growth(const struct point *points, size_t count)
 		}
 	}
 	/* The less the work changes, the closer a curve must come to be believed. */
-	return best_misfit <= fmin(0.05, 0.04 * log(most / least)) ? best
-								   : rough_growth(first, last);
+	return best_misfit <= fmin(0.05, 0.04 * log(most / least))
+		       ? best
+		       : rough_growth(first, last, most / least);
 }
 
 static void report_growth(struct sized_case *cases, size_t count)

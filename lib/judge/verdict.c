@@ -61,11 +61,19 @@ static void judge_eliminated(const struct trial *trial)
 	double stores = census->data_writes + census->fixed_writes;
 	double accesses = stores + census->fixed_reads + census->frame_reads + census->frame_writes;
 	struct counted_text ran = pmb_counted_text(census->instructions, "instruction");
+	/* A loop that only counts may be a delay on purpose, but not if it claims bytes. */
+	double computing = census->computing - (trial->benchmark->bytes ? census->idle : 0);
 
 	/* A call to an empty function is how the cost of a call is measured. */
-	if (census->computing > 0 || census->data_reads > 0 || census->calls > 0)
+	if (computing > 0 || census->data_reads > 0 || census->calls > 0)
 		return;
-	if (trial->facts->called) {
+	if (census->idle > 0) {
+		if (accesses == 0)
+			pmb_benchmark_fail(
+				trial->result, trial->benchmark, VERDICT_ELIMINATED,
+				"the body is a loop that only counts, and touches none of its %s: the compiler removed what was in it; pass the result to pmbench_keep()",
+				pmb_size_text(trial->benchmark->bytes).text);
+	} else if (trial->facts->called) {
 		if (stores + census->fixed_reads == 0)
 			fail_reduced_call(trial, census->instructions);
 	} else if (trial->hoisted >= HOISTED_MIN && stores <= 1) {
@@ -114,7 +122,8 @@ static void judge_impossible(const struct trial *trial, struct evidence *evidenc
 	struct benchmark *benchmark = trial->benchmark;
 	double threads = thread_count(benchmark);
 	/* A copy may be declared as what it reads and what it writes. */
-	double bytes = 2 * evidence->moved_bytes + BYTES_PER_INSTRUCTION * evidence->instructions;
+	double bytes = 2 * evidence->moved_bytes +
+		       BYTES_PER_INSTRUCTION * (evidence->instructions - trial->census.idle);
 	/* An item may be a single bit. */
 	double items = 8 * evidence->moved_bytes + trial->census.bits;
 	bool too_many_bytes = (double)benchmark->bytes > bytes * threads;
@@ -151,7 +160,11 @@ static void add_notes(const struct trial *trial)
 			"the work varies between iterations, so its counts are means; if the body uses up its input, restore it with PMBENCH_LOOP_WITH");
 	if (benchmark->verdict != VERDICT_OK || facts->called)
 		return;
-	if (facts->hoisted)
+	if (trial->census.idle > 0.5 * trial->census.instructions)
+		pmb_benchmark_note(
+			trial->result, benchmark,
+			"most of the work is a loop that only counts; unless that is meant, the compiler removed what was in it: pass the result to pmbench_keep()");
+	else if (facts->hoisted)
 		pmb_benchmark_note(
 			trial->result, benchmark,
 			"part of %s:%u was hoisted and ran in set-up only; to measure it, " OPAQUE_ADVICE,

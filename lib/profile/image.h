@@ -10,11 +10,6 @@
 
 #include "base/arena.h"
 
-/* Until the one in base/macros.h takes a member of a const structure. */
-#undef PMB_EACH
-#define PMB_EACH(item, array, count)                                                               \
-	for (__typeof__((array)[0]) *item = (array); item && item < (array) + (count); item++)
-
 typedef ElfW(Ehdr) elf_header;
 typedef ElfW(Phdr) elf_segment;
 typedef ElfW(Shdr) elf_section;

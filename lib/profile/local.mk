@@ -17,6 +17,12 @@ lib_libcore_la_SOURCES += \
 	lib/report/callgrind.c lib/report/callgrind.h \
 	lib/report/explain.c lib/report/explain.h
 
-check_PROGRAMS += tests/unit/loops
-TESTS += tests/unit/loops
-EXTRA_DIST += examples/traps.c
+pmbench_SOURCES += tools/explain.c
+
+check_PROGRAMS += tests/unit/loops tests/unit/names tests/unit/verdict
+TESTS += tests/unit/loops tests/unit/names tests/unit/verdict
+EXTRA_DIST += docs/explain.md docs/verdicts.md examples/traps.c \
+	tests/cli/profile.bats tests/cli/verdicts.bats \
+	tests/modules/honest.c tests/modules/inner-loops.awk tests/modules/kernels.h \
+	tests/modules/shapes.cc tests/modules/traps.c tests/modules/trips-x86_64.S \
+	tests/modules/verdicts.jq

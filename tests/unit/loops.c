@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "profile/flow.h"
 #include "profile/profile.h"
 #include "unit.h"
 
