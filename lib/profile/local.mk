@@ -9,7 +9,7 @@ lib_libcore_la_SOURCES += \
 	lib/profile/hoisted.c \
 	lib/profile/image.c lib/profile/image.h \
 	lib/profile/loops.c lib/profile/loops.h \
-	lib/profile/merge.c lib/profile/merge.h \
+	lib/profile/combine.c lib/profile/combine.h \
 	lib/profile/profile.c lib/profile/profile.h \
 	lib/profile/source.c lib/profile/source.h \
 	lib/profile/symbols.c lib/profile/symbols.h \

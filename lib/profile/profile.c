@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "profile/binary.h"
+#include "profile/combine.h"
 #include "profile/loops.h"
-#include "profile/merge.h"
 
 /* A loop is vectorised if this share of its own instructions does vector work. */
 #define VECTOR_SHARE 0.1

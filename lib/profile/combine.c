@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/merge.h"
+#include "profile/combine.h"
 
 typedef int compare_fn(const void *left, const void *right);
 typedef void add_fn(void *total, const void *part);
@@ -113,7 +113,7 @@ static void add_instruction(void *sum, const void *item)
 
 static void sort(void *items, size_t count, size_t size, compare_fn *compare)
 {
-	if (count > 1)
+	if (items && count > 1)
 		qsort(items, count, size, compare);
 }
 
@@ -124,7 +124,7 @@ static void fold(void *array, size_t *count, size_t size, compare_fn *compare, a
 	size_t kept = 0;
 
 	sort(items, *count, size, compare);
-	for (size_t i = 0; i < *count; i++) {
+	for (size_t i = 0; items && i < *count; i++) {
 		if (kept && compare(items + (kept - 1) * size, items + i * size) == 0)
 			add(items + (kept - 1) * size, items + i * size);
 		else

@@ -1,5 +1,5 @@
-#ifndef PMB_PROFILE_MERGE_H
-#define PMB_PROFILE_MERGE_H
+#ifndef PMB_PROFILE_COMBINE_H
+#define PMB_PROFILE_COMBINE_H
 
 #include "profile/profile.h"
 
