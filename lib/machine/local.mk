@@ -7,3 +7,7 @@ lib_libcore_la_SOURCES += \
 	lib/machine/memory.c lib/machine/place.c lib/machine/place.h \
 	lib/machine/resident.c lib/machine/resident.h \
 	lib/machine/sysfs.c lib/machine/sysfs.h
+
+check_PROGRAMS += tests/unit/evict tests/unit/machine
+TESTS += tests/unit/evict tests/unit/machine
+EXTRA_DIST += tests/unit/sandbox.h
