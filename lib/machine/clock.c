@@ -33,6 +33,7 @@ __attribute__((noinline)) uint64_t pmb_clock_now(void)
 /* Instructions in one pass of a loop, and passes in a probe. */
 #define LINKS 32
 #define NOPS 256
+#define FEW_NOPS 16
 #define CHAIN_PASSES 160
 #define NOP_PASSES 96
 
@@ -61,6 +62,7 @@ __attribute__((noinline)) uint64_t pmb_clock_now(void)
 TIMED_LOOP(time_multiplies, MULTIPLY, LINKS)
 TIMED_LOOP(time_adds, ADD, LINKS)
 TIMED_LOOP(time_nops, "nop", NOPS)
+TIMED_LOOP(time_few_nops, "nop", FEW_NOPS)
 
 /* Nanoseconds a pass. Whatever disturbs a loop slows it, so the fastest try is the truest. */
 static double fastest_pass(double (*loop)(uint64_t), uint64_t passes, double overhead)
@@ -97,7 +99,9 @@ static int try_calibration(struct probe_calibration *calibration)
 			    (CHAIN_PASSES + 1) / CHAIN_PASSES / LINKS;
 	const double overhead = fmax(one_pass - LINKS * link, 0);
 	const double add = fastest_pass(time_adds, 2 * CHAIN_PASSES, overhead) / LINKS;
-	const double nop = fastest_pass(time_nops, NOP_PASSES, overhead) / NOPS;
+	const double nop = (fastest_pass(time_nops, NOP_PASSES, 0) -
+			    fastest_pass(time_few_nops, NOP_PASSES, 0)) /
+			   (NOPS - FEW_NOPS);
 	/* A busy sibling thread delays adds more than multiplies, so the ratio errs downwards. */
 	const double ratio = link / add, latency = ceil(ratio - 0.15);
 	const double cycle = link / latency;
@@ -107,7 +111,7 @@ static int try_calibration(struct probe_calibration *calibration)
 		return pmb_fail(
 			-ENOTSUP,
 			"cycles cannot be estimated, as under emulation: a multiply takes %.2g ns, an add %.2g ns and a nop %.2g ns",
-			link, add, nop);
+			link, add, fmax(nop, 0));
 	*calibration = (struct probe_calibration){ .latency = latency, .clock_ns = overhead };
 	return 0;
 }
