@@ -19,6 +19,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "compare", pmb_command_compare },
+	{ "doctor", pmb_command_doctor },
+	{ "lab", pmb_command_lab },
 	{ "report", pmb_command_report },
 	{ "explain", pmb_command_explain },
 };

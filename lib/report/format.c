@@ -7,6 +7,7 @@
 #include "report/callgrind.h"
 #include "report/explain.h"
 #include "report/formats.h"
+#include "report/html.h"
 #include "result/output.h"
 
 #define DEFAULT_COLUMNS 80
@@ -24,6 +25,7 @@ static const struct report_format formats[] = {
 	{ "json", PROFILE_NAMES, write_json },
 	{ "csv", PROFILE_COUNTS, pmb_report_csv },
 	{ "markdown", PROFILE_COUNTS, pmb_report_markdown },
+	{ "html", PROFILE_LISTING, pmb_report_html },
 	{ "gbench", PROFILE_COUNTS, pmb_report_gbench },
 	{ "go", PROFILE_COUNTS, pmb_report_go },
 	{ "bmf", PROFILE_COUNTS, pmb_report_bmf },

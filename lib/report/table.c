@@ -1,6 +1,7 @@
 /* The default format. A few cases get a card each; sweeps and large suites get a matrix. */
 #include <string.h>
 
+#include "report/plot.h"
 #include "report/summary.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -146,6 +147,8 @@ int pmb_report_table(FILE *file, const struct result *result, const struct repor
 	pmb_page_say(&page, 0, 2, TONE_FAINT, "Per iteration%s%s%s", *cpu ? " on " : "", cpu,
 		     result->counts_only ? "" : "; ± is the 95% interval");
 	print_cases(&page, result);
+	if (style->plot)
+		page.failed |= pmb_plot_sweeps(file, result, style) < 0;
 	print_foot(&page, result);
 	return pmb_page_flush(&page);
 }
