@@ -23,6 +23,7 @@ static const struct command {
 	{ "lab", pmb_command_lab },
 	{ "report", pmb_command_report },
 	{ "explain", pmb_command_explain },
+	{ "events", pmb_command_events },
 };
 
 int main(int argc, char **argv)

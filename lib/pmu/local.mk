@@ -20,11 +20,32 @@ lib_libcore_la_SOURCES += \
 	lib/pmu/group.c lib/pmu/group.h \
 	lib/pmu/kernel.c lib/pmu/kernel.h \
 	lib/pmu/pmu.c lib/pmu/pmu.h \
-	lib/pmu/selftest.c lib/pmu/selftest.h
+	lib/pmu/selftest.c lib/pmu/selftest.h \
+	lib/run/meter.c lib/run/meter.h lib/run/meter-exact.c lib/run/meter-native.c
+pmbench_SOURCES += tools/events.c
 
-check_PROGRAMS += tests/unit/counters tests/unit/event tests/unit/pmu
-TESTS += tests/unit/event tests/unit/pmu
+cmakedir = $(libdir)/cmake/pmbench
+nodist_cmake_DATA = lib/cmake/pmbenchConfig.cmake lib/cmake/pmbenchConfigVersion.cmake
+EXTRA_DIST += lib/cmake/pmbenchConfig.cmake.in lib/cmake/pmbenchConfigVersion.cmake.in
+CLEANFILES += $(nodist_cmake_DATA)
+FROM_LIBDIR = realpath -ms --relative-to='$(libdir)'
+$(nodist_cmake_DATA): lib/cmake/pmbenchConfig.cmake.in lib/cmake/pmbenchConfigVersion.cmake.in \
+		lib/pmbench.pc
+	$(AM_V_GEN)$(MKDIR_P) lib/cmake && sed -e 's|@version[@]|$(VERSION)|' \
+		-e "s|@includedir[@]|$$($(FROM_LIBDIR) '$(includedir)')|" \
+		-e "s|@bindir[@]|$$($(FROM_LIBDIR) '$(bindir)')|" \
+		-e "s|@libs[@]|$$(sed -n 's/^Libs.private: *//p' lib/pmbench.pc | tr -s ' ' ';')|" \
+		$(srcdir)/$@.in >$@
+
+EXTRA_DIST += examples/automake examples/cmake examples/github
+
+check_PROGRAMS += tests/unit/counters tests/unit/event tests/unit/meter tests/unit/pmu
+TESTS += tests/unit/counters tests/unit/event tests/unit/meter tests/unit/pmu
 tests_unit_pmu_SOURCES = tests/unit/pmu.c tests/unit/scripted-kernel.c tests/unit/scripted-kernel.h
+TESTS += tests/cli/events.bats tests/cli/library.bats
+BENCHES += tests/bench/meter
+EXTRA_DIST += tests/cli/events.bats tests/cli/library.bats tests/modules/metered.c \
+	tests/bench/meter tests/bench/meter.c
 
 # The whole folder, so that a new check needs no entry here. CHECKS chooses some by name.
 EXTRA_DIST += tests/guest

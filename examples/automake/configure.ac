@@ -1,0 +1,7 @@
+AC_INIT([words], [1.0])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+PKG_CHECK_MODULES([PMBENCH], [pmbench])
+PKG_CHECK_MODULES([CMOCKA], [cmocka])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,42 @@
+# Copy this to .github/workflows/. It suits examples/automake, with pmbench as a git submodule in
+# third_party/pmbench. The job fails when the code does more work than baseline.json records.
+#
+# Counts depend on the compiler, so take the baseline from here: every run offers its own counts as
+# the artifact "baseline". Commit it as baseline.json at first, and whenever a change is intended.
+name: performance
+on:
+  pull_request:
+  push:
+    branches: [main]
+permissions:
+  contents: read
+
+jobs:
+  work:
+    runs-on: ubuntu-24.04
+    container: debian:12 # Keeps the compiler and libc still when the runner's image moves on.
+    steps:
+      - name: Install packages
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends git ca-certificates g++ make autoconf \
+            automake libtool pkgconf libcmocka-dev libdw-dev libjansson-dev libnuma-dev \
+            libpfm4-dev libzydis-dev
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - name: Install pmbench
+        working-directory: third_party/pmbench
+        run: autoreconf -i && ./configure && make -j"$(nproc)" install && ldconfig
+      - name: Build
+        run: autoreconf -i && ./configure && make words-bench
+      - name: Judge the work
+        run: |
+          ./words-bench --counts-only --save counts.json
+          ./words-bench --counts-only --baseline baseline.json --format markdown \
+            >>"$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: baseline
+          path: counts.json

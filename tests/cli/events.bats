@@ -1,0 +1,42 @@
+load common
+
+@test "events gives every name a source, in 80 columns" {
+	run -0 pmbench events
+	grep -qE '^time +clock' <<<"$output"
+	grep -qE '^instructions +(pmu|exact|unavailable)' <<<"$output"
+	grep -qE '^cache +l1i-misses, l1d-misses' <<<"$output"
+	grep -qw LLC-load-misses <<<"$output"
+	(($(wc -L <<<"$output") <= 80))
+}
+
+@test "events shows how named events are encoded" {
+	run -0 pmbench events R01C0:k -e page-faults,time
+	[[ $output == *$'r01c0:k\n'*"type 4, config 0x1c0, kernel"* ]]
+	[[ $output == *"type 1, config 0x2, user"* && $output != *cycles* ]]
+}
+
+@test "every listed name of pmbench's or perf's can be asked for" {
+	run -0 pmbench events --list
+	for name in $(grep -v '^[A-Z0-9_]*$' <<<"$output" | awk 'NR % 6 == 0'); do
+		pmbench events "$name" >/dev/null
+	done
+}
+
+@test "an unknown event gets one line with the nearest name" {
+	run -2 --separate-stderr pmbench events brnach-misses
+	# shellcheck disable=SC2154 # bats sets stderr
+	[[ -z $output && $stderr == *"did you mean 'branch-misses'"* && $stderr != *$'\n'* ]]
+}
+
+@test "users' event files are read, or refused by name" {
+	cd "$BATS_TEST_TMPDIR"
+	printf 'event mine = page-faults # my own\r\nset both = mine, time\r\n' >a.events
+	PMBENCH_EVENT_FILES=a.events run -0 pmbench events
+	grep -qE '^mine .* my own$' <<<"$output"
+	iconv -t UTF-16 a.events >wide.events
+	head -c 300000 /dev/zero | tr '\0' '#' >large.events
+	for case in "wide.events:UTF-16" "large.events:limit" "none.events:No such" ".:directory"; do
+		PMBENCH_EVENT_FILES=a.events:${case%:*} run -2 pmbench events both
+		[[ $output == *"${case%:*}"*"${case#*:}"* ]]
+	done
+}

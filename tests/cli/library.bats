@@ -1,0 +1,145 @@
+# The library, as its users meet it: installed, and found by pkg-config or CMake.
+load common
+
+setup_file() {
+	local root=$BATS_FILE_TMPDIR/root
+	unset MAKEFLAGS MAKELEVEL
+	make -s -C "$BUILDDIR" install DESTDIR="$root" >/dev/null
+	LIBDIR=$(dirname "$(find "$root" -name libpmbench.so)")
+	export LIBDIR LD_LIBRARY_PATH=$LIBDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
+	# Only pmbench has moved, so its file is corrected and no sysroot is set.
+	sed -i -E "s|^([a-z_]+)=/|\1=$root/|" "$LIBDIR/pkgconfig/pmbench.pc"
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	if nm -D "$LIBDIR/libpmbench.so" | grep -q '__[a-z]*san_'; then
+		skip "this build has a sanitizer, which programs outside it lack"
+	fi
+}
+
+# metered COMPILER FLAG...: build tests/modules/metered.c against the shared library.
+metered() {
+	# shellcheck disable=SC2046 # the flags are words
+	"$@" -Wall -Wextra -Werror "$SRCDIR/tests/modules/metered.c" -o metered \
+		$(pkg-config --cflags --libs pmbench)
+}
+
+need_engine() {
+	pmbench events syscalls | grep -q exact || skip "there is no exact engine here"
+}
+
+reads_k() {
+	run -0 ./metered instructions instructions,syscalls
+	[ "$output" = "exact 0 100" ]
+}
+
+@test "only the public names are exported" {
+	diff <(nm -D --defined-only "$LIBDIR/libpmbench.so" | awk '$2 != "A" { print $3 }' |
+		sed 's/@.*//' | sort) <(sed -n 's/^\t\(pmbench_.*\);/\1/p' "$SRCDIR/lib/pmbench.map" | sort)
+	while read -r name; do
+		grep -q "	$name;" "$SRCDIR/lib/pmbench.map"
+	done < <(grep -E '^(extern )?PMBENCH_API_' "$SRCDIR/lib/include/pmbench.h" |
+		grep -oE 'pmbench_[a-z_]+[(;]' | tr -d '(;')
+}
+
+@test "the static library takes no name of the user's" {
+	run -0 nm -g --defined-only "$LIBDIR/libpmbench.a"
+	run -1 grep -vE '^$|:$| (pmb_|pmbench_|DW\.ref|__)' <<<"$output"
+}
+
+@test "a meter is exact from C and C++, optimised or not, however it is bound" {
+	need_engine
+	for build in "gcc -std=c11 -O2" "gcc -O0 -no-pie" "gcc -O2 -fno-plt" "g++ -std=c++17 -O2"; do
+		# shellcheck disable=SC2086 # a compiler and its flags
+		metered $build -Wl,-z,lazy
+		reads_k
+	done
+}
+
+@test "a meter is exact under Clang" {
+	need_engine
+	need clang
+	for level in -O0 -O2; do
+		metered clang $level
+		reads_k
+	done
+}
+
+@test "a meter is exact when linked statically" {
+	need_engine
+	# shellcheck disable=SC2046 # the flags are words
+	gcc -O2 "$SRCDIR/tests/modules/metered.c" -o metered \
+		$(pkg-config --cflags --static --libs pmbench | sed 's/-lpmbench/-l:libpmbench.a/')
+	LD_LIBRARY_PATH='' reads_k
+}
+
+@test "under a sanitizer a meter is exact or says why not" {
+	need_engine
+	for sanitizer in address undefined thread; do
+		metered gcc -O2 -fsanitize=$sanitizer
+		run setarch -R ./metered instructions instructions,syscalls
+		[[ $output == "exact 0 100" || ($status == 1 && $output == *anitizer*) ]]
+	done
+}
+
+@test "under Valgrind a meter says why not" {
+	need valgrind
+	metered gcc -O2
+	run -1 valgrind -q --tool=none ./metered instructions
+	[[ $output == *"measure Valgrind itself"* ]]
+}
+
+# The examples' gates must pass, and then fail once the code does more.
+
+@test "the Automake example and the GitHub workflow catch a regression" {
+	need_engine
+	need autoreconf
+	cp -R --no-preserve=mode "$SRCDIR/examples/automake/." .
+	autoreconf -i && ./configure -q
+	make -s check
+	make -s baseline
+	sed -n '/name: Judge the work/,/- if:/s/^          //p' \
+		"$SRCDIR/examples/github/performance.yml" >judge
+	GITHUB_STEP_SUMMARY=summary sh -e judge
+	cmp counts.json baseline.json
+
+	sed -i 's/last = text\[i\];/& __asm__ volatile("nop");/' words.c
+	run -2 make -s check
+	[[ $output == *regressed* ]]
+	GITHUB_STEP_SUMMARY=summary run -1 sh -e judge
+	grep -q count_words summary
+}
+
+@test "the CMake example catches a regression" {
+	need_engine
+	need cmake
+	pkg-config gtest || skip "GoogleTest is not installed"
+	unset LD_LIBRARY_PATH
+	cp -R --no-preserve=mode "$SRCDIR/examples/cmake/." .
+	cmake -B build -Dpmbench_DIR="$LIBDIR/cmake/pmbench"
+	cmake --build build -j2
+	cmake --build build --target baseline
+	cmake --build build
+	ctest --test-dir build --output-on-failure
+
+	sed -i '/reserve/d' join.hh
+	cmake --build build --target join-bench
+	run ! ctest --test-dir build --output-on-failure -R work
+	[[ $output == *regressed* ]]
+}
+
+@test "CMake links the static library" {
+	need cmake
+	cat >CMakeLists.txt <<-END
+		cmake_minimum_required(VERSION 3.20)
+		project(metered C)
+		find_package(pmbench REQUIRED)
+		add_executable(metered "$SRCDIR/tests/modules/metered.c")
+		target_link_libraries(metered pmbench::static)
+	END
+	cmake -B build -Dpmbench_DIR="$LIBDIR/cmake/pmbench"
+	cmake --build build
+	LD_LIBRARY_PATH='' run -0 build/metered time
+	[[ $output == clock* ]]
+}

@@ -1,0 +1,293 @@
+/* pmbench events: what can be counted here, and how. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "commands.h"
+#include "exact/exact.h"
+#include "machine/clock.h"
+#include "machine/place.h"
+#include "pmu/pmu.h"
+#include "report/text.h"
+#include "result/output.h"
+#include "run/run.h"
+
+#define USAGE                                                                                      \
+	"Usage: pmbench events [--cpu N] [EVENT...]\n"                                             \
+	"       pmbench events --list\n"                                                           \
+	"Show what can be counted here, and how. With events or sets, show their encodings and\n"  \
+	"groups. --list prints every name, libpfm4's for this CPU among them.\n"
+
+#define COLUMNS 80
+#define NAME_COLUMNS 24
+
+/* What counts an event when the PMU does not. */
+struct stand_ins {
+	bool engine, models, estimates;
+};
+
+struct row {
+	enum name_kind kind;
+	const char *name, *about;
+	const char *reason; /* Why the kernel does not count it, or "". */
+	enum source source;
+};
+
+struct survey {
+	const struct options *options;
+	struct arena *arena;
+	int cpu;
+	struct stand_ins stand_ins;
+	struct row *rows;
+	size_t row_count;
+};
+
+static struct stand_ins find_stand_ins(void)
+{
+	struct model_options options = { .branches = true };
+	struct probe_calibration calibration;
+	struct stand_ins found = { .estimates = pmb_probe_calibrate(&calibration) == 0 };
+	struct exact *engine = NULL;
+	struct model *model = NULL;
+
+	pmb_geometry_default(&options.geometry, false);
+	found.engine = pmb_exact_new(&engine) == 0;
+	found.models = found.engine && pmb_model_new(&model, &options) == 0 &&
+		       pmb_exact_feed(engine, model) == 0;
+	pmb_exact_free(engine);
+	pmb_model_free(model);
+	return found;
+}
+
+static enum source source_of(const struct survey *survey, const struct event *event,
+			     enum source kernel)
+{
+	if (kernel != SOURCE_UNAVAILABLE)
+		return kernel;
+	if (event->work >= 0 && survey->stand_ins.engine)
+		return SOURCE_EXACT;
+	if (event->model >= 0 && survey->stand_ins.models)
+		return SOURCE_MODELLED;
+	return event->is_cycles && survey->stand_ins.estimates ? SOURCE_ESTIMATED : kernel;
+}
+
+static void add_row(const struct event_name *name, void *data)
+{
+	struct survey *survey = data;
+	struct row *row = PMB_APPEND(survey->arena, survey->rows, survey->row_count);
+
+	if (row)
+		*row = (struct row){
+			.kind = name->kind,
+			.name = pmb_arena_text(survey->arena, name->name),
+			.about = pmb_clean_text(survey->arena,
+						pmb_arena_text(survey->arena, name->about)),
+			.reason = "",
+		};
+}
+
+/* An event that cannot be parsed, such as one that a user's file misspells, spoils only its row. */
+static void try_row(const struct survey *survey, struct row *row, struct event_list *list)
+{
+	struct pmu *pmu = NULL;
+
+	list->count = 0;
+	if (pmb_events_parse(list, row->name) < 0 || pmb_pmu_open(&pmu, list, survey->cpu) < 0) {
+		row->reason = pmb_arena_text(survey->arena, pmb_error());
+	} else if (list->count == 0) {
+		row->source = SOURCE_CLOCK;
+	} else {
+		const char *silent = pmb_pmu_silent(pmu, 0);
+
+		row->source = source_of(survey, list->events, pmb_pmu_source(pmu, 0));
+		if (list->events[0].encoded || row->source == SOURCE_UNAVAILABLE)
+			row->reason = pmb_pmu_reason(pmu, 0);
+		if (silent && row->kind == NAME_GENERIC)
+			row->about = "opens, but did not move in the self-test";
+	}
+	pmb_pmu_close(pmu);
+}
+
+/* Carry on from `column`, in lines that start at `indent`. */
+static void put_words(FILE *file, const char *text, size_t indent, size_t *column)
+{
+	for (const char *word = text; *word; word += strspn(word, " ")) {
+		size_t length = strcspn(word, " "), gap;
+
+		if (*column > indent && *column + 1 + length > COLUMNS) {
+			fputc('\n', file);
+			*column = 0;
+		}
+		gap = *column < indent ? indent - *column : 1;
+		fprintf(file, "%*s%.*s", (int)gap, "", (int)length, word);
+		*column += gap + length;
+		word += length;
+	}
+}
+
+static void put_set(FILE *file, const struct row *row)
+{
+	size_t column = (size_t)fprintf(file, "%s", row->name);
+
+	put_words(file, row->about, NAME_COLUMNS + 1, &column);
+	fputc('\n', file);
+}
+
+/* The events that the kernel refuses for the same reason as the `first`th, unless already shown. */
+static void put_refused(FILE *file, const struct survey *survey, size_t first)
+{
+	const char *reason = survey->rows[first].reason;
+	size_t column = 0;
+
+	for (size_t i = 0; i < first; i++) {
+		if (strcmp(survey->rows[i].reason, reason) == 0)
+			return;
+	}
+	fputs("\nThe kernel does not count these:\n", file);
+	for (size_t i = first; i < survey->row_count; i++) {
+		const struct row *row = &survey->rows[i];
+
+		if (strcmp(row->reason, reason) == 0)
+			put_words(file, row->name, 2, &column);
+	}
+	column = (size_t)fprintf(file, "\nReason:") - 1;
+	put_words(file, pmb_clean_text(survey->arena, reason), 2, &column);
+	fputc('\n', file);
+}
+
+static int put_overview(FILE *file, const void *data)
+{
+	const struct survey *survey = data;
+	const struct row *rows = survey->rows;
+
+	fprintf(file, "CPU %d is %s\n\n%-*s source\n", survey->cpu, pmb_events_cpu_id().text,
+		NAME_COLUMNS, "event");
+	PMB_EACH(row, rows, survey->row_count) {
+		if (row->kind == NAME_OWN || row->source != SOURCE_UNAVAILABLE)
+			fprintf(file, "%-*s %-*s%s\n", NAME_COLUMNS, row->name,
+				*row->about ? 13 : 0, pmb_source_names[row->source], row->about);
+	}
+	fprintf(file, "\n%-*s members\n", NAME_COLUMNS, "set");
+	PMB_EACH(row, rows, survey->row_count) {
+		if (row->kind == NAME_SET)
+			put_set(file, row);
+	}
+	for (size_t i = 0; i < survey->row_count; i++) {
+		if (*rows[i].reason)
+			put_refused(file, survey, i);
+	}
+	fputs("\nRaw codes (r01c0) and libpfm4's names work too: pmbench events --list\n", file);
+	return 0;
+}
+
+static int show_overview(struct survey *survey)
+{
+	struct event_list *list = PMB_NEW(survey->arena, struct event_list, 1);
+	int status = pmb_events_each(add_row, survey);
+
+	if (status < 0 || survey->arena->failed)
+		return status < 0 ? status : pmb_no_memory();
+	PMB_EACH(row, survey->rows, survey->row_count) {
+		if (row->kind == NAME_OWN || row->kind == NAME_GENERIC)
+			try_row(survey, row, list);
+	}
+	return pmb_output_write(survey->options->output, put_overview, survey);
+}
+
+static void put_detail(FILE *file, const struct survey *survey, const struct pmu *pmu, size_t index)
+{
+	const struct event *event = &survey->options->events.events[index];
+	const struct event_encoding *code = &event->encoding;
+	const char *silent = pmb_pmu_silent(pmu, index);
+	int group = pmb_pmu_group_of(pmu, index);
+
+	pmb_put_text(file, event->name);
+	fprintf(file, "\n  source    %s\n",
+		pmb_source_names[source_of(survey, event, pmb_pmu_source(pmu, index))]);
+	if (event->encoded) {
+		fprintf(file, "  native    %s\n  encoding  type %" PRIu32 ", config %#" PRIx64,
+			event->native, code->type, code->config);
+		if (code->config1 || code->config2)
+			fprintf(file, ", config1 %#" PRIx64 ", config2 %#" PRIx64, code->config1,
+				code->config2);
+		fprintf(file, "%s%s\n", code->user ? ", user" : "", code->kernel ? ", kernel" : "");
+	}
+	if (group >= 0)
+		fprintf(file, "  group     %d, read %s\n", group + 1,
+			pmb_pmu_is_direct(pmu, (size_t)group) ? "in user space" : "by system call");
+	if (group < 0 || silent)
+		fprintf(file, "  kernel    %s\n", silent ? silent : pmb_pmu_reason(pmu, index));
+}
+
+static int put_details(FILE *file, const void *data)
+{
+	const struct survey *survey = data;
+	const struct event_list *list = &survey->options->events;
+	struct pmu *pmu;
+	int status = pmb_pmu_open(&pmu, list, survey->cpu);
+
+	if (status < 0)
+		return status;
+	if (list->names_time)
+		fputs("time\n  source    clock\n", file);
+	for (size_t i = 0; i < list->count; i++)
+		put_detail(file, survey, pmu, i);
+	pmb_pmu_close(pmu);
+	return 0;
+}
+
+static int show_details(const struct survey *survey, struct options *options)
+{
+	if (!options->events_named)
+		options->events.count = 0;
+	for (size_t i = 0; i < options->operand_count; i++) {
+		int status = pmb_events_parse(&options->events, options->operands[i]);
+
+		if (status < 0)
+			return status;
+	}
+	return pmb_output_write(options->output, put_details, survey);
+}
+
+static void put_name(const struct event_name *name, void *file)
+{
+	fprintf(file, "%s\n", name->name);
+}
+
+static int put_names(FILE *file, const void *unused)
+{
+	int status = pmb_events_each(put_name, file);
+
+	(void)unused;
+	return status < 0 ? status : pmb_events_each_native(put_name, file);
+}
+
+static int show(struct options *options)
+{
+	struct survey survey = { .options = options, .arena = &options->arena };
+	struct cpu_order order;
+	int status;
+
+	if (options->format && options->format->write != pmb_report_table)
+		return pmb_fail(-EINVAL, "events has no other format; --list prints a name a line");
+	if (options->list)
+		return pmb_output_write(options->output, put_names, NULL);
+	if ((status = pmb_cpu_order(&order, options->cpu)) < 0 ||
+	    (status = pmb_pin(order.cpus[0])) < 0)
+		return status;
+	survey.cpu = order.cpus[0];
+	survey.stand_ins = find_stand_ins();
+	if (options->events_named || options->operand_count > 0)
+		return show_details(&survey, options);
+	return show_overview(&survey);
+}
+
+static enum exit_status act(struct options *options)
+{
+	return show(options) < 0 ? pmb_refuse() : STATUS_OK;
+}
+
+int pmb_command_events(int argc, char **argv)
+{
+	return (int)pmb_command(argc, argv, USAGE, act);
+}
