@@ -204,7 +204,8 @@ static void put_headings(struct grid *grid, size_t first, size_t end)
 	for (; first < end; first = group_end(grid, first)) {
 		const struct column *column = &grid->columns[first];
 		const char *heading = column->group ? column->group : "";
-		size_t width = span(grid, first, group_end(grid, first)) - gap_before(column);
+		size_t width = span(grid, first, PMB_MIN(group_end(grid, first), end)) -
+			       gap_before(column);
 		size_t used = pmb_text_width(heading), dashes;
 
 		line.owed += gap_before(column);
@@ -230,6 +231,9 @@ static size_t block_end(const struct grid *grid, size_t first)
 
 	while (end < grid->count && span(grid, first, group_end(grid, end)) <= room)
 		end = group_end(grid, end);
+	/* A group that is too wide by itself is split after all. */
+	while (end > first + 1 && span(grid, first, end) > room)
+		end--;
 	return end;
 }
 
@@ -240,7 +244,8 @@ void pmb_grid_print(struct grid *grid)
 	if (grid->page->arena.failed || !grid->rows)
 		return;
 	drop_empty_columns(grid);
-	beside_widest = room_after(grid->page, INDENT + fit_headings(grid));
+	beside_widest =
+		PMB_MAX(room_after(grid->page, INDENT + fit_headings(grid)), NAME_COLUMNS_MIN);
 	beside_all = room_after(grid->page, INDENT + span(grid, 1, grid->count));
 	if (grid->columns->width > beside_all)
 		grid->columns->width = PMB_MIN(grid->columns->width,

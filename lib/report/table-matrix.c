@@ -169,8 +169,9 @@ static struct cell footprint_cell(struct arena *arena, const struct benchmark *b
 
 static struct cell fits_cell(struct arena *arena, const struct benchmark *benchmark)
 {
-	(void)arena;
-	return (struct cell){ benchmark->model.present ? benchmark->model.fits : "", TONE_PLAIN };
+	const char *fits = benchmark->model.present ? benchmark->model.fits : "";
+
+	return (struct cell){ pmb_arena_printf(arena, "%.8s", fits), TONE_PLAIN };
 }
 
 static void add_cells(struct matrix *matrix, struct column column,

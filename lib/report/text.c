@@ -166,6 +166,8 @@ struct short_text pmb_figure_text(const struct figure *figure)
 {
 	if (!pmb_figure_known(figure))
 		return figure ? pmb_count_text(NAN) : (struct short_text){ "" };
+	if (fabs(figure->value) >= 1e9 && pmb_figure_is_deterministic(figure))
+		return pmb_measure_text(figure->value);
 	return concatenate(figure->at_most ? "≤ " : "",
 			   pmb_value_text(figure->event, figure->source, figure->value).text);
 }
@@ -179,6 +181,8 @@ struct short_text pmb_interval_text(const struct figure *figure)
 	spread = fmax(figure->high - figure->value, figure->value - figure->low) / figure->value;
 	if (!isfinite(spread) || (spread <= 0 && figure->source != SOURCE_CLOCK))
 		return (struct short_text){ "" };
+	if (spread > 9.99)
+		return concatenate("±", ">999%");
 	/* Rounded up, since no clock is that good. */
 	return concatenate("±", pmb_percent_text(fmax(spread, 0.0001)).text);
 }

@@ -31,7 +31,7 @@ size_t pmb_text_fit(const char *text, size_t columns);
 /* A value of `event` with its unit, and with every digit if its source is deterministic. */
 struct short_text pmb_value_text(const char *event, enum source source, double value);
 
-/* "81.2 ns", "≤ 0.31 ns", "1,030", "n/a"; "" for NULL. */
+/* "81.2 ns", "≤ 0.31 ns", "1,030", "30.0G", "n/a"; "" for NULL. */
 struct short_text pmb_figure_text(const struct figure *figure);
 
 /* The wider side of its interval, as "±0.3%"; "" if it has none. */

@@ -26,3 +26,6 @@ lib_libcore_la_SOURCES += \
 	lib/report/text.c lib/report/text.h
 
 pmbench_SOURCES += tools/report.c
+
+check_PROGRAMS += tests/unit/baseline tests/unit/result
+TESTS += tests/unit/baseline tests/unit/result
