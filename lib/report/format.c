@@ -47,6 +47,11 @@ const struct report_format *pmb_report_format(const char *name)
 	return NULL;
 }
 
+const struct report_format *pmb_report_format_at(size_t index)
+{
+	return index < PMB_LENGTH(formats) ? &formats[index] : NULL;
+}
+
 struct report_style pmb_report_style(FILE *file)
 {
 	struct report_style style = { .columns = DEFAULT_COLUMNS };

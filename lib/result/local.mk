@@ -2,7 +2,7 @@ lib_libcore_la_SOURCES += \
 	lib/result/json.c lib/result/json.h \
 	lib/result/load.c \
 	lib/result/merge.c \
-	lib/result/names.c lib/result/names.h \
+	lib/result/name-table.c lib/result/name-table.h \
 	lib/result/number.c lib/result/number.h \
 	lib/result/output.c lib/result/output.h \
 	lib/result/result.c lib/result/result.h \

@@ -13,7 +13,7 @@
 #include "machine/machine.h"
 #include "machine/place.h"
 #include "profile/profile.h"
-#include "result/names.h"
+#include "result/name-table.h"
 
 #define PMB_RESULT_FORMAT 1
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "result/names.h"
+#include "result/name-table.h"
 #include "result/utf8.h"
 
 struct name_slot {
