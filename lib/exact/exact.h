@@ -36,11 +36,15 @@ typedef uint64_t (*exact_mark_fn)(void *data);
  * engine early runs only the rest of its iteration. Without, countdowns are ordinary code.
  *
  * A span that ends at a gate does not count the call: its argument, its PLT stub or its binding.
+ * A meter's has 0 `iterations`; any other declines at a gate that is not hidden.
  */
 int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_mark, void *data);
 
 /* Close a span, in the handler of the next gate. Returns the marks that were passed translated. */
 uint64_t pmb_exact_end(struct exact *engine);
+
+/* True on this thread from begin to end. */
+bool pmb_exact_in_span(void);
 
 /* NULL, or why the counts are not whole. Once set it stays set, and the counts mean nothing. */
 const char *pmb_exact_declined(const struct exact *engine);

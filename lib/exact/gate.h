@@ -21,12 +21,13 @@ struct gate_return {
  * PMB_GATE_HANDLER in the same file. PMB_GATE_HIDDEN keeps `name` inside the library.
  */
 #define PMB_GATE_HANDLER __attribute__((used, visibility("hidden"))) struct gate_return
+#define PMB_GATE(name, handler) PMB_GATE_IN("pmb_public_gates", name, handler)
 #define PMB_GATE_HIDDEN(name, handler)                                                             \
-	PMB_GATE(name, handler);                                                                   \
+	PMB_GATE_IN("pmb_gates", name, handler);                                                   \
 	__asm__(".hidden " #name)
 
-#define PMB_GATE_FUNCTION(name, body)                                                              \
-	__asm__(".pushsection pmb_gates, \"ax\", %progbits\n"                                      \
+#define PMB_GATE_FUNCTION(section, name, body)                                                     \
+	__asm__(".pushsection " section ", \"ax\", %progbits\n"                                      \
 		".balign 16\n.globl " #name "\n.type " #name ", %function\n" #name ":\n"           \
 		".cfi_startproc\n" body ".cfi_endproc\n"                                           \
 		".size " #name ", . - " #name "\n.popsection")
@@ -34,8 +35,8 @@ struct gate_return {
 /* pmb_exact_enter is jumped to with the handler's result and the caller's return address. */
 // clang-format off
 #if defined(__x86_64__)
-#define PMB_GATE(name, handler)                                                                    \
-	PMB_GATE_FUNCTION(name,                                                                    \
+#define PMB_GATE_IN(section, name, handler)                                                        \
+	PMB_GATE_FUNCTION(section, name,                                                           \
 		"endbr64\n"                                                                        \
 		"sub $8, %rsp\n.cfi_adjust_cfa_offset 8\n"                                         \
 		"call " #handler "\n"                                                              \
@@ -44,8 +45,8 @@ struct gate_return {
 		"jnz pmb_exact_enter\n"                                                            \
 		"ret\n")
 #elif defined(__aarch64__)
-#define PMB_GATE(name, handler)                                                                    \
-	PMB_GATE_FUNCTION(name,                                                                    \
+#define PMB_GATE_IN(section, name, handler)                                                        \
+	PMB_GATE_FUNCTION(section, name,                                                           \
 		"hint #34\n" /* bti c */                                                           \
 		"stp x29, x30, [sp, #-16]!\n"                                                      \
 		".cfi_def_cfa_offset 16\n.cfi_offset 29, -16\n.cfi_offset 30, -8\n"                \
@@ -56,7 +57,7 @@ struct gate_return {
 		"b pmb_exact_enter\n"                                                              \
 		"1: ret\n")
 #else
-#define PMB_GATE(name, handler)                                                                    \
+#define PMB_GATE_IN(section, name, handler)                                                        \
 	uint64_t name##_gate(void *data, uint64_t argument) __asm__(#name)                         \
 		__attribute__((visibility("default")));                                            \
 	uint64_t name##_gate(void *data, uint64_t argument)                                        \

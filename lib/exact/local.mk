@@ -1,12 +1,42 @@
 # The exact engine and the models that it feeds.
 lib_libcore_la_SOURCES += \
 	lib/exact/exact.h lib/exact/gate.h lib/exact/tally.h \
+	lib/model/cache.c lib/model/cache.h \
+	lib/model/feed.h \
 	lib/model/geometry.c \
-	lib/model/model.c lib/model/model.h
+	lib/model/lines.c lib/model/lines.h \
+	lib/model/model.c lib/model/model.h \
+	lib/model/predictor.c lib/model/predictor.h \
+	lib/model/hash.c lib/model/hash.h
 
 if ENGINE_NONE
 lib_libcore_la_SOURCES += lib/exact/none.c
+else
+lib_libcore_la_SOURCES += \
+	lib/exact/backend.h lib/exact/engine.h \
+	lib/exact/code.c lib/exact/code.h \
+	lib/exact/exact.c \
+	lib/exact/feed.c \
+	lib/exact/harness.c \
+	lib/exact/link.c \
+	lib/exact/maps.c \
+	lib/exact/object.c \
+	lib/exact/runtime.c \
+	lib/exact/signals.c \
+	lib/exact/space.c \
+	lib/exact/syscalls.c \
+	lib/exact/tally.c
 endif
+
 if ENGINE_X86_64
-lib_libcore_la_SOURCES += lib/exact/none.c
+lib_libcore_la_SOURCES += \
+	lib/exact/x86_64/arch.h \
+	lib/exact/x86_64/connect.c \
+	lib/exact/x86_64/decode.c lib/exact/x86_64/decoded.h \
+	lib/exact/x86_64/emit.c lib/exact/x86_64/emit.h \
+	lib/exact/x86_64/access.c \
+	lib/exact/x86_64/record.c \
+	lib/exact/x86_64/switch.S \
+	lib/exact/x86_64/thread.c \
+	lib/exact/x86_64/translate.c
 endif

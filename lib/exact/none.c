@@ -37,6 +37,11 @@ uint64_t pmb_exact_end(struct exact *engine)
 	return 0;
 }
 
+bool pmb_exact_in_span(void)
+{
+	return false;
+}
+
 const char *pmb_exact_declined(const struct exact *engine)
 {
 	(void)engine;

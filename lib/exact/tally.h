@@ -11,7 +11,7 @@
 enum instruction_kind {
 	INSTRUCTION_OTHER,
 	INSTRUCTION_NOP,
-	INSTRUCTION_CONSTANT, /* Sets a register to a constant or a fixed address; xor r,r too. */
+	INSTRUCTION_CONSTANT, /* Sets a register to a constant, also one in read-only memory. */
 	INSTRUCTION_MOVE,     /* Only copies: between registers, or to or from memory. */
 	INSTRUCTION_JUMP,
 	INSTRUCTION_CONDITIONAL_JUMP,
@@ -28,8 +28,8 @@ enum instruction_flag {
 	INSTRUCTION_MARK = 1 << 1,    /* The countdown's subtraction or the end mark itself. */
 	INSTRUCTION_STACK = 1 << 2,   /* Its memory is at a fixed offset in the frame, or pushed. */
 	INSTRUCTION_FIXED = 1 << 3,   /* Its memory is at an address relative to the code. */
-	INSTRUCTION_DISPATCH =
-		1 << 4, /* Asks what the CPU can do: cpuid, xgetbv, an ID register. */
+	INSTRUCTION_DISPATCH = 1 << 4, /* Asks what the CPU can do: cpuid, an ID register. */
+	INSTRUCTION_INDEXED = 1 << 5, /* Its memory's address has an index register. */
 };
 
 struct tally_instruction {

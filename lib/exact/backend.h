@@ -1,0 +1,98 @@
+/*
+ * What an architecture supplies. Its arch.h defines struct cpu, arch_instruction and arch_exit,
+ * and the ARCH_ constants. It also defines pmb_exact_enter, which saves the thread's state and
+ * calls pmb_runtime_serve with exit 0, and pmb_instruction_text.
+ *
+ * Code is emitted at engine->hot.at, and engine->carry is kept true of that place. `live` is the
+ * set of registers and flags that the code which follows may read; the rest may be spoiled.
+ */
+#ifndef PMB_EXACT_BACKEND_H
+#define PMB_EXACT_BACKEND_H
+
+#include <signal.h>
+
+#include "exact/engine.h"
+
+/* ---- The thread ---- */
+
+/* NULL, or why this thread cannot run translated code. */
+const char *pmb_arch_obstacle(void);
+
+/* Fill in engine->cpu, and emit at engine->cold.at what every stub shares. */
+void pmb_arch_prepare(struct exact *engine);
+
+/* Make what was written to the code from `start` to `end` fit to run. */
+void pmb_arch_publish(const struct exact *engine, const uint8_t *start, const uint8_t *end);
+
+/* Set the saved state as after a countdown that did not reach zero, but keep the counter. */
+void pmb_arch_pass_countdown(struct cpu *cpu);
+
+/* The saved system call: its number, then six arguments. */
+void pmb_arch_syscall(const struct cpu *cpu, uint64_t call[7]);
+
+uintptr_t pmb_arch_signal_address(const ucontext_t *context);
+
+/* Make an interrupted thread go on natively from `point`. */
+void pmb_arch_signal_leave(const struct exact *engine, const struct point *point,
+			   ucontext_t *context);
+
+/* ---- Decoding ---- */
+
+/* Fill in an instruction from its address, reading at most `available` bytes. */
+void pmb_arch_decode(struct instruction *instruction, size_t available);
+
+/* It only jumps through a fixed pointer, as an entry of a PLT does. */
+bool pmb_arch_is_stub(const struct block *block);
+
+/* The code at `block`, which a stub jumped to, calls the dynamic linker to bind that stub. */
+bool pmb_arch_binds(struct exact *engine, const struct block *block);
+
+/* ---- Fragments ---- */
+
+/*
+ * Translate any instruction but a mark. A branch or a system call ends the fragment with its
+ * exits. If pmb_feed_wants() it, its accesses go to the data stream.
+ */
+void pmb_arch_translate(struct exact *engine, struct instruction *instruction);
+
+/* In place of a countdown: take one from marks_left, and EXIT_MARK at 0, or else EXIT_ONWARD. */
+void pmb_arch_countdown(struct exact *engine, const struct instruction *instruction);
+
+/* End the fragment with a jump to a new exit. */
+void pmb_arch_leave(struct exact *engine, enum exit_kind kind, uint64_t address);
+
+/* Emit at engine->cold.at a stub that calls the runtime with cpu.exit set to `number`. */
+void pmb_arch_stub(struct exact *engine, uint32_t number);
+
+/* ---- Links ---- */
+
+/*
+ * Make `exit` lead to the code that is emitted next; if it is indirect, only when it goes to
+ * `address`. hot.at may move back. Returns where a thread at the exit can be resumed.
+ */
+uint8_t *pmb_arch_attach(struct exact *engine, struct exit *exit, uint64_t address);
+
+void pmb_arch_count(struct exact *engine, uint64_t *counter, uint64_t live);
+
+/* Store the stack pointer in allocator_stack, and add the bytes asked for to `bytes`. */
+void pmb_arch_allocation(struct exact *engine, const struct allocator *allocator, uint64_t *bytes);
+
+/* Move a stream's pointer so that its offset is `offset`. EXIT_FULL if that passes its limit. */
+void pmb_arch_advance(struct exact *engine, enum stream stream, int32_t offset, uint64_t live);
+
+/* Hold just the registers that `fragment` expects, and jump to it. */
+void pmb_arch_join(struct exact *engine, const struct fragment *fragment, uint64_t live);
+
+/* ---- The feed ---- */
+
+/* Append to the control stream. */
+void pmb_arch_note(struct exact *engine, uint32_t note);
+
+/* Tell the model of a special record, and return how many records it and its payload fill. */
+size_t pmb_arch_explain(struct model *model, const struct instruction *instruction,
+			const struct access *record, struct site_misses *site);
+
+/* For backends: the model cannot be told of this instruction's accesses. */
+void pmb_feed_decline(struct exact *engine, const struct instruction *instruction);
+
+#endif

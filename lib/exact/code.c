@@ -1,0 +1,201 @@
+/* Decoding the measured code into blocks. */
+#include <string.h>
+
+#include "exact/backend.h"
+
+#define LOOKAHEAD 3
+#define FRAME_MAX (1 << 20)
+#define RSEQ_REACH 128
+
+/* The kernel's struct rseq_cs. */
+struct restartable {
+	uint32_t version, flags;
+	uint64_t start, length, abort;
+};
+
+static void widen(struct object *object, const struct instruction *instruction)
+{
+	if (!object->high || instruction->address < object->low)
+		object->low = instruction->address;
+	object->high = PMB_MAX(object->high, address_after(instruction));
+}
+
+/* Optimised code may use the frame pointer's register for anything. */
+static bool has_frame_pointer(const struct cpu *cpu)
+{
+	return cpu->registers[ARCH_FRAME] - cpu->registers[ARCH_STACK] < FRAME_MAX;
+}
+
+/* What its encoding alone does not tell. */
+static void classify(const struct exact *engine, struct instruction *instruction)
+{
+	if ((instruction->traits & TRAIT_FRAME) && !has_frame_pointer(&engine->cpu))
+		instruction->flags &= (uint8_t)~INSTRUCTION_STACK;
+	if (instruction->kind == INSTRUCTION_MOVE && (instruction->flags & INSTRUCTION_FIXED) &&
+	    !instruction->written_bytes &&
+	    pmb_object_fixes(instruction->object, instruction->reference))
+		instruction->kind = INSTRUCTION_CONSTANT;
+	if ((instruction->traits & TRAIT_END_MARK) ||
+	    ((instruction->traits & TRAIT_COUNTDOWN) && engine->span.has_marks))
+		instruction->flags |= INSTRUCTION_MARK | INSTRUCTION_HARNESS;
+}
+
+static struct instruction *instruction_at(struct exact *engine, struct region *region,
+					  uint64_t address)
+{
+	struct instruction *instruction = pmb_hash_find(&engine->by_address, address);
+	struct instruction **slot;
+
+	if (instruction)
+		return instruction;
+	if (engine->instruction_count == SITES_MAX)
+		pmb_give_up(engine, "it runs more than %d different instructions", SITES_MAX);
+	instruction = pmb_needed(engine, PMB_NEW(&engine->arena, struct instruction, 1));
+	instruction->address = address;
+	instruction->site = (uint32_t)engine->instruction_count;
+	instruction->object = pmb_object_of(engine, region);
+	pmb_arch_decode(instruction, region->end - address);
+	widen(instruction->object, instruction);
+	classify(engine, instruction);
+
+	slot = pmb_needed(engine, PMB_APPEND(&engine->arena, engine->instructions,
+					     engine->instruction_count));
+	*slot = instruction;
+	if (!pmb_hash_add(&engine->by_address, address, instruction, &engine->arena))
+		pmb_needed(engine, NULL);
+	return instruction;
+}
+
+/* A restartable sequence begins by naming its descriptor, which points just ahead. */
+static bool starts_restartable(const struct instruction *instruction)
+{
+	const struct restartable *sequence = (const void *)instruction->reference;
+
+	return !is_branch(instruction) && !instruction->read_bytes && sequence &&
+	       instruction->reference % sizeof(*sequence) == 0 &&
+	       pmb_object_holds(instruction->object, instruction->reference, sizeof(*sequence)) &&
+	       sequence->version == 0 && sequence->start - instruction->address < RSEQ_REACH &&
+	       pmb_object_holds(instruction->object, sequence->abort, 1);
+}
+
+static const char *refusal_of(const struct instruction *instruction)
+{
+	if (instruction->traits & TRAIT_REFUSED)
+		return "it runs an instruction that the exact engine cannot translate";
+	if (instruction->address == instruction->object->meter)
+		return USES_METER;
+	if (starts_restartable(instruction))
+		return "it runs a restartable sequence (rseq), which is not safe once translated";
+	return NULL;
+}
+
+static bool ends_block(const struct instruction *instruction)
+{
+	return is_branch(instruction) || instruction->kind == INSTRUCTION_SYSCALL ||
+	       (instruction->flags & INSTRUCTION_MARK);
+}
+
+static struct block *decode_block(struct exact *engine, struct region *region, uint64_t address)
+{
+	struct instruction *list[BLOCK_MAX];
+	struct block summary = { 0 }, *block;
+	size_t list_bytes;
+
+	do {
+		summary.last = list[summary.count++] = instruction_at(engine, region, address);
+		summary.reads |= summary.last->reads & ~summary.kills;
+		summary.uses |= summary.last->reads | summary.last->writes;
+		summary.kills |= summary.last->kills;
+		summary.refusal = refusal_of(summary.last);
+		address = address_after(summary.last);
+	} while (!summary.refusal && !ends_block(summary.last) && summary.count < BLOCK_MAX &&
+		 address < region->end);
+
+	summary.allocator = pmb_object_allocator(list[0]->object, list[0]->address);
+	if (summary.refusal || summary.allocator)
+		summary.reads = EVERYTHING;
+	list_bytes = summary.count * sizeof(struct instruction *);
+	block = pmb_needed(engine, pmb_arena_alloc(&engine->arena, 1, sizeof(*block) + list_bytes));
+	*block = summary;
+	memcpy(block->instructions, list, list_bytes);
+	return list[0]->block = block;
+}
+
+static struct block *known_block(const struct exact *engine, uint64_t address)
+{
+	const struct instruction *first = pmb_hash_find(&engine->by_address, address);
+
+	return first ? first->block : NULL;
+}
+
+struct block *pmb_block_at(struct exact *engine, uint64_t address)
+{
+	struct block *block = known_block(engine, address);
+	struct region *region;
+
+	if (block)
+		return block;
+	region = pmb_maps_region(engine, address);
+	return region && !region->refusal ? decode_block(engine, region, address) : NULL;
+}
+
+struct instruction *pmb_instruction_before(const struct exact *engine, uint64_t address)
+{
+	for (unsigned int length = 1; length <= sizeof(((struct instruction *)0)->code); length++) {
+		struct instruction *found = pmb_hash_find(&engine->by_address, address - length);
+
+		if (found && found->length == length)
+			return found;
+	}
+	return NULL;
+}
+
+static uint64_t live_within(const struct exact *engine, const struct block *block, int depth)
+{
+	uint64_t after = 0;
+	enum instruction_kind kind;
+
+	if (!block)
+		return EVERYTHING;
+	kind = block->last->kind;
+	if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_CALL ||
+	    kind == INSTRUCTION_CONDITIONAL_JUMP)
+		after = depth ? live_within(engine, known_block(engine, block->last->reference),
+					    depth - 1) :
+				EVERYTHING;
+	else
+		after = EVERYTHING;
+	if (kind == INSTRUCTION_CONDITIONAL_JUMP && after != EVERYTHING)
+		after |= live_within(engine, known_block(engine, address_after(block->last)),
+				     depth - 1);
+	return block->reads | (after & ~block->kills);
+}
+
+uint64_t pmb_block_live(const struct exact *engine, const struct block *block)
+{
+	return live_within(engine, block, LOOKAHEAD);
+}
+
+bool pmb_code_unchanged(struct exact *engine)
+{
+	if (!pmb_maps_unchanged(engine))
+		return false;
+	for (size_t site = 0; site < engine->instruction_count; site++) {
+		const struct instruction *instruction = engine->instructions[site];
+
+		if (!instruction->object->forgotten &&
+		    memcmp(instruction->code, (const void *)instruction->address,
+			   instruction->length) != 0)
+			return false;
+	}
+	return true;
+}
+
+void pmb_code_forget(struct exact *engine)
+{
+	pmb_translation_drop(engine);
+	engine->by_address = (struct hash_table){ 0 };
+	engine->maps.stale = true;
+	for (struct object *object = engine->objects; object; object = object->next)
+		object->forgotten = true;
+}

@@ -1,0 +1,345 @@
+/*
+ * The inside of the exact engine.
+ *
+ * A block is translated into one or more fragments, when it is first reached. Every way out of a
+ * fragment starts as an exit to the runtime, which then links it to a fragment for its target.
+ * The link that made a fragment costs nothing: the fragments form trees, in which counts follow
+ * from flow in equalling flow out. Only the links that join existing fragments have counters.
+ */
+#ifndef PMB_EXACT_ENGINE_H
+#define PMB_EXACT_ENGINE_H
+
+#include <setjmp.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "exact/code.h"
+#include "exact/exact.h"
+#include "model/feed.h"
+#include "model/hash.h"
+
+#define SITES_MAX (1 << 22)
+#define USES_METER "it uses a meter, and one stretch of code cannot be counted twice"
+
+enum stream {
+	STREAM_DATA,
+	STREAM_CONTROL,
+	STREAM_COUNT,
+};
+
+/* How the thread's state differs from its native one at some point in translated code. */
+struct carry {
+	uint32_t held; /* Registers that the engine has. Their values, if live, are in spills. */
+	int32_t offsets[STREAM_COUNT]; /* Bytes written past each stream's pointer. */
+};
+
+/* A context is 0, this, or the site of the allocator that is running, plus 1. */
+#define CONTEXT_BINDING UINT32_MAX
+
+struct fragment {
+	struct block *block;
+	struct fragment *parent;    /* The one that it was made for. */
+	struct link *trunk;	    /* From the parent, unless that link has a counter. */
+	struct fragment *next_copy; /* Of the same block. */
+	struct fragment *older;
+	uint8_t *code;
+	uint64_t left, entered; /* Since the counts were last settled. */
+	struct carry carry;	/* At its start. */
+	uint32_t context;
+};
+
+struct link {
+	struct fragment *from, *to; /* From NULL at the start of a span. */
+	uint64_t *counter;	    /* NULL for a trunk. */
+	struct edge *edge;	    /* NULL unless it is a counted jump or call. */
+	bool allocates;
+	struct link *older;
+};
+
+struct edge {
+	struct instruction *from, *to;
+	uint64_t count;
+	struct edge *older;
+};
+
+/* A sum that translated code keeps in `cell`. */
+struct gauge {
+	uint64_t *cell, *total;
+	uint64_t scale;
+	struct gauge *older;
+};
+
+enum exit_kind {
+	EXIT_START,	/* From a gate, with the address in ARCH_TARGET. */
+	EXIT_ONWARD,	/* To the next instruction. */
+	EXIT_TAKEN,	/* By a direct branch. */
+	EXIT_INDIRECT,	/* With the address in ARCH_TARGET. */
+	EXIT_MARK,	/* At a countdown that has not been run, or an end mark. */
+	EXIT_SYSCALL,	/* Before one. This and the next two go on at `resume`. */
+	EXIT_SYSCALLED, /* After one. */
+	EXIT_FULL,	/* A stream needs draining. */
+};
+
+struct exit {
+	struct fragment *fragment;
+	uint64_t address; /* Where the thread would carry on natively. */
+	uint8_t *stub;	  /* Code that takes this exit to the runtime. */
+	uint8_t *resume;
+	struct carry carry;
+	enum exit_kind kind;
+	struct arch_exit arch;
+};
+
+/* A place in translated code where the thread's native state can be told. */
+struct point {
+	uint32_t offset;
+	uint32_t held;
+	uint64_t address;
+};
+
+/* An executable mapping. */
+struct region {
+	uint64_t start, end;
+	const char *path;
+	const void *header;  /* Of its ELF object, or NULL. */
+	const char *refusal; /* Why its code cannot be translated, or NULL. */
+	struct object *object;
+};
+
+struct maps {
+	struct arena arena;
+	struct region *regions;
+	size_t count;
+	bool stale;
+};
+
+/* Part of the engine's address space, which is handed out from its start. */
+struct zone {
+	uint8_t *start, *at, *end;
+};
+
+/* All that is dropped when the code must be translated anew. */
+struct translation {
+	struct arena arena;
+	struct fragment *fragments;
+	struct link *links;
+	struct gauge *gauges;
+	struct exit **exits;
+	size_t exit_count;
+	struct point *points;
+	size_t point_count;
+	struct step *steps;
+	size_t step_count;
+};
+
+/* What translated code writes to the streams. All 0 when there is no model. */
+struct feed_shape {
+	uint32_t code_line; /* Its size, if caches are modelled. */
+	bool branches;
+};
+
+struct feed {
+	struct model *model;
+	struct feed_shape wanted, shape;
+	uint8_t *buffers[STREAM_COUNT];
+	struct site_misses *sites;
+	char declined[PMB_REASON_MAX];
+};
+
+struct span {
+	bool open;
+	bool is_loop; /* A benchmark's, and not a meter's. */
+	bool has_marks; /* Countdowns are the harness's. */
+	exact_mark_fn on_mark;
+	void *data;
+	uint64_t start;
+	uint64_t marks_granted;
+	volatile bool in_callback;
+};
+
+/* A lazy binding that is under way. */
+struct binding {
+	struct fragment *origin;
+	uint64_t stack;
+};
+
+struct exact {
+	/* Translated code reaches these. */
+	struct cpu cpu;
+	uint64_t marks_left;
+	uint64_t allocator_stack; /* The stack pointer on entering the outermost allocator. */
+	uint8_t *streams[STREAM_COUNT], *stream_limits[STREAM_COUNT];
+
+	/* Code is named by the address that runs it, and written at that plus `write_offset`. */
+	struct zone hot, cold, data;
+	ptrdiff_t write_offset;
+	struct carry carry;	   /* At hot.at. */
+	struct fragment *fragment; /* The one being translated. */
+
+	struct arena arena;
+	struct maps maps;
+	struct object *objects;
+	struct hash_table by_address, edges_by_sites;
+	struct instruction **instructions; /* By site. */
+	size_t instruction_count;
+	struct edge *edges;
+	uint32_t visit;
+
+	struct translation translation;
+	struct feed feed;
+	struct span span;
+	struct binding binding;
+	struct carry exit_carry; /* Of the saved state, while an exit is served. */
+	uint64_t address;	 /* Where that exit leads. */
+	uint64_t system_call[7]; /* The latest: its number and its arguments. */
+	pid_t process;
+	jmp_buf give_up;
+	char declined[PMB_REASON_MAX];
+};
+
+/* ---- runtime.c ---- */
+
+/* Serve cpu.exit and set cpu.next. Called on the engine's stack, with the thread's state saved. */
+void pmb_runtime_serve(struct exact *engine);
+
+/* Keeps the first reason. */
+void pmb_decline(struct exact *engine, const char *format, ...) PMB_PRINTF(2, 3);
+
+/* Only while serving an exit: decline, and let the thread go on natively. */
+_Noreturn void pmb_give_up(struct exact *engine, const char *format, ...) PMB_PRINTF(2, 3);
+
+/* Gives up unless `memory` is there. Whatever allocates while serving an exit may give up. */
+void *pmb_needed(struct exact *engine, void *memory);
+
+/* Does nothing if the span is closed already. */
+void pmb_span_close(struct exact *engine);
+
+/* ---- space.c ---- */
+
+int pmb_space_new(struct exact **engine);
+void pmb_space_free(struct exact *engine);
+
+/* Make the zones empty. */
+void pmb_space_clear(struct exact *engine);
+
+/* Gives up unless there is room for any one link and fragment. */
+void pmb_space_check(struct exact *engine);
+
+/* Zeroed words that translated code can reach. */
+uint64_t *pmb_space_cells(struct exact *engine, size_t count);
+
+/* ---- maps.c ---- */
+
+/* NULL if `address` is not executable. */
+struct region *pmb_maps_region(struct exact *engine, uint64_t address);
+
+/* Reads the mappings anew. False unless every object is where and as it was. */
+bool pmb_maps_unchanged(struct exact *engine);
+
+/* The range is about to be remapped. True if it holds decoded code. */
+bool pmb_maps_disturb(struct exact *engine, uint64_t start, uint64_t bytes);
+
+/* ---- object.c ---- */
+
+struct object *pmb_object_of(struct exact *engine, struct region *region);
+bool pmb_object_is_in(const struct object *object, const struct region *region);
+const struct allocator *pmb_object_allocator(const struct object *object, uint64_t address);
+bool pmb_object_holds(const struct object *object, uint64_t address, uint64_t bytes);
+
+/* What is at `address` stays as it is once the object is loaded. */
+bool pmb_object_fixes(const struct object *object, uint64_t address);
+
+/* ---- code.c ---- */
+
+/* NULL unless `address` is in a region that can be translated. */
+struct block *pmb_block_at(struct exact *engine, uint64_t address);
+
+/* The decoded instruction that ends at `address`, or NULL. */
+struct instruction *pmb_instruction_before(const struct exact *engine, uint64_t address);
+
+/* The registers and flags that may be read from the start of `block` on. */
+uint64_t pmb_block_live(const struct exact *engine, const struct block *block);
+
+bool pmb_code_unchanged(struct exact *engine);
+
+/* Decode everything anew from now on. Counts are kept. */
+void pmb_code_forget(struct exact *engine);
+
+/* ---- harness.c ---- */
+
+/* Flag the harness's instructions around the mark that ends `block`. */
+void pmb_harness_find_loop(struct exact *engine, struct block *block);
+
+/* Flag the call by which `from` reached a gate. */
+void pmb_harness_find_call(struct fragment *from);
+
+/* ---- link.c ---- */
+
+/*
+ * Link `from` to `address`, and return the code to go on at. With `exit`, it leads there from now
+ * on. Without, the code expects the thread's native state.
+ */
+uint8_t *pmb_link(struct exact *engine, struct fragment *from, struct exit *exit, uint64_t address,
+		  uint32_t context);
+
+/* Settles the counts first. Never while translated code may be resumed. */
+void pmb_translation_drop(struct exact *engine);
+
+/* The last point at or before an address in translated code, or NULL. */
+const struct point *pmb_point_before(const struct exact *engine, uintptr_t address);
+
+/* For backends: an exit of the fragment being translated, with the current carry and its stub. */
+struct exit *pmb_exit_new(struct exact *engine, enum exit_kind kind, uint64_t address);
+
+/* For backends: here, but for the held registers, the state is the native one at `address`. */
+void pmb_point_add(struct exact *engine, uint64_t address);
+
+/* For backends: a cell whose value, times `scale`, is added to `total` when counts are settled. */
+uint64_t *pmb_gauge_new(struct exact *engine, uint64_t *total, uint64_t scale);
+
+/* ---- tally.c ---- */
+
+/* Move what translated code has counted to the instructions, edges and objects. */
+void pmb_counts_settle(struct exact *engine);
+
+/* ---- feed.c ---- */
+
+/* What a model must be told of passing from one fragment, or none, to a block. */
+void pmb_feed_link(struct exact *engine, const struct fragment *from, bool taken,
+		   const struct block *to);
+
+/* What it must be told of one instruction of the fragment being translated, before that runs. */
+void pmb_feed_instruction(struct exact *engine, uint32_t index);
+
+/* True if the fragment being translated tells the model of this instruction's data. */
+bool pmb_feed_wants(const struct exact *engine, const struct instruction *instruction);
+
+/* Give the model what the streams hold, and leave room for code with this carry. */
+void pmb_feed_drain(struct exact *engine, const struct carry *carry);
+
+/* Start both streams again, for code with no carry. */
+void pmb_feed_rewind(struct exact *engine);
+
+/* Drop the translation if it does not feed the current model. */
+void pmb_feed_reshape(struct exact *engine);
+
+/* The most that a carry's offset may be at the start of a fragment. */
+#define STREAM_CARRY_MAX 4096
+
+/* ---- syscalls.c ---- */
+
+/* Gives up on a system call that the engine cannot follow. */
+void pmb_syscall_before(struct exact *engine);
+void pmb_syscall_after(struct exact *engine, const struct fragment *fragment);
+
+/* ---- signals.c ---- */
+
+/* From watch to unwatch, a signal handler that runs on this thread makes the engine decline. */
+void pmb_signals_watch(struct exact *engine);
+void pmb_signals_unwatch(void);
+
+/* Show a system call the user's own action for a signal, and then watch it again. */
+void pmb_signal_uncover(int number);
+void pmb_signal_cover(int number);
+
+#endif

@@ -1,0 +1,84 @@
+/* An engine's life, and its spans. */
+#include <unistd.h>
+
+#include "exact/backend.h"
+
+static _Thread_local const struct exact *begun;
+
+int pmb_exact_new(struct exact **engine)
+{
+	const char *obstacle = pmb_arch_obstacle();
+	int error;
+
+	*engine = NULL;
+	if (obstacle)
+		return pmb_fail(-ENOTSUP, "the exact engine cannot run: %s", obstacle);
+	error = pmb_space_new(engine);
+	if (!error)
+		(*engine)->process = getpid();
+	return error;
+}
+
+/* The runtime knows this and pmb_exact_end() by their addresses. */
+__attribute__((noinline)) void pmb_exact_free(struct exact *engine)
+{
+	if (!engine)
+		return;
+	pmb_exact_end(engine);
+	pmb_arena_free(&engine->translation.arena);
+	pmb_arena_free(&engine->maps.arena);
+	pmb_arena_free(&engine->arena);
+	pmb_space_free(engine);
+}
+
+int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_mark, void *data)
+{
+	bool has_marks = on_mark != NULL;
+
+	/* A child shares the translated code with its parent, and must not write to it. */
+	if (engine->process != getpid())
+		return pmb_fail(-ECHILD, "an exact engine cannot be used after fork");
+	if (begun)
+		return pmb_fail(-EBUSY, "the exact engine is counting this thread already");
+	if (has_marks && !iterations)
+		return pmb_fail(-EINVAL, "a span of the exact engine needs at least one iteration");
+	if (engine->instruction_count &&
+	    (has_marks != engine->span.has_marks || !pmb_code_unchanged(engine)))
+		pmb_code_forget(engine);
+	pmb_feed_reshape(engine);
+	engine->marks_left = has_marks ? iterations : 0;
+	engine->span = (struct span){ .open = true,
+				      .is_loop = iterations != 0,
+				      .has_marks = has_marks,
+				      .on_mark = on_mark,
+				      .data = data,
+				      .marks_granted = engine->marks_left };
+	begun = engine;
+	pmb_signals_watch(engine);
+	return 0;
+}
+
+__attribute__((noinline)) uint64_t pmb_exact_end(struct exact *engine)
+{
+	pmb_span_close(engine);
+	if (begun == engine)
+		begun = NULL;
+	return engine->span.marks_granted - engine->marks_left;
+}
+
+bool pmb_exact_in_span(void)
+{
+	return begun != NULL;
+}
+
+const char *pmb_exact_declined(const struct exact *engine)
+{
+	return engine->declined[0] ? engine->declined : NULL;
+}
+
+uintptr_t pmb_exact_original_address(const struct exact *engine, uintptr_t address)
+{
+	const struct point *point = engine ? pmb_point_before(engine, address) : NULL;
+
+	return point ? point->address : address;
+}

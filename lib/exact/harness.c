@@ -1,0 +1,341 @@
+/*
+ * Which instructions are the harness's. Compilers surround the countdown with moves, spills and
+ * tests of their own choosing, so these are found by following the counter's value. Only what
+ * carries it on to the loop's branch or to the next countdown is flagged.
+ */
+#include "exact/backend.h"
+
+#define PLACES_MAX 16
+#define PATH_MAX_INSTRUCTIONS 64
+#define COPIES_MAX 64
+#define SEARCH_BLOCKS 256
+
+/* The places that hold a value, each with the steps of the path that brought it there. */
+struct places {
+	int32_t at[PLACES_MAX];
+	uint64_t steps[PLACES_MAX];
+	size_t count;
+};
+
+/* The straight way to a conditional jump that tests a followed value. */
+struct path {
+	struct instruction *steps[PATH_MAX_INSTRUCTIONS];
+	size_t count;
+	uint64_t harness; /* One bit for each step. */
+	struct instruction *branch;
+	bool goes_back;
+};
+
+struct search {
+	struct exact *engine;
+	struct instruction *copies[COPIES_MAX];
+	size_t copy_count;
+	unsigned int blocks_left;
+	bool closed; /* The way back to the top of the loop has been found. */
+};
+
+static void flag(struct instruction *instruction)
+{
+	instruction->flags |= INSTRUCTION_HARNESS;
+}
+
+static int index_of(const struct places *places, int32_t place)
+{
+	for (size_t i = 0; i < places->count; i++) {
+		if (places->at[i] == place)
+			return (int)i;
+	}
+	return -1;
+}
+
+static void add(struct places *places, int32_t place, uint64_t steps)
+{
+	if (place == PLACE_NONE || places->count == PLACES_MAX || index_of(places, place) >= 0)
+		return;
+	places->at[places->count] = place;
+	places->steps[places->count++] = steps;
+}
+
+static struct places only(int32_t place)
+{
+	return (struct places){ .at = { place }, .count = 1 };
+}
+
+static bool overwrites(const struct instruction *instruction, int32_t place)
+{
+	uint64_t writes = instruction->writes | (is_call(instruction) ? ARCH_CALLER_SAVED : 0);
+	int32_t number = place - PLACE_REGISTER(0);
+
+	if (place == PLACE_FLAGS)
+		return (writes & ARCH_FLAGS) != 0;
+	return place == instruction->to ||
+	       (number >= 0 && number < ARCH_REGISTERS && (writes & REGISTER_BIT(number)));
+}
+
+static void forget_overwritten(struct places *places, const struct instruction *instruction)
+{
+	for (size_t i = places->count; i-- > 0;) {
+		if (!overwrites(instruction, places->at[i]))
+			continue;
+		places->at[i] = places->at[--places->count];
+		places->steps[i] = places->steps[places->count];
+	}
+}
+
+/* Add one instruction to a path. False if the path can go no further. */
+static bool extend(struct path *path, struct places *places, struct instruction *instruction)
+{
+	int source = index_of(places, instruction->from);
+	uint64_t step, steps;
+
+	if (path->count == PATH_MAX_INSTRUCTIONS || (instruction->flags & INSTRUCTION_MARK))
+		return false;
+	step = (uint64_t)1 << path->count;
+	steps = source < 0 ? 0 : places->steps[source] | step;
+	path->steps[path->count++] = instruction;
+	forget_overwritten(places, instruction);
+	if (steps)
+		add(places, instruction->to, steps);
+	if (instruction->kind == INSTRUCTION_JUMP) {
+		path->harness |= step;
+		path->goes_back |= instruction->reference <= instruction->address;
+		return true;
+	}
+	if (instruction->kind == INSTRUCTION_CONDITIONAL_JUMP && steps) {
+		path->harness |= steps;
+		path->branch = instruction;
+	}
+	return !is_branch(instruction);
+}
+
+static struct path trace(struct exact *engine, uint64_t address, struct places places)
+{
+	struct path path = { 0 };
+
+	for (;;) {
+		struct block *block = pmb_block_at(engine, address);
+
+		for (uint32_t i = 0; block && i < block->count; i++) {
+			if (!extend(&path, &places, block->instructions[i]))
+				return path;
+		}
+		if (!block || block->refusal)
+			return path;
+		address = block->last->kind == INSTRUCTION_JUMP ? block->last->reference :
+								  address_after(block->last);
+	}
+}
+
+/* Every value that the harness tests is other than zero while the loop goes on. */
+static uint64_t onward(const struct path *path)
+{
+	return path->branch->traits & TRAIT_IF_NONZERO ? path->branch->reference :
+							 address_after(path->branch);
+}
+
+static void flag_path(const struct path *path)
+{
+	for (size_t i = 0; i < path->count; i++) {
+		if (path->harness >> i & 1)
+			flag(path->steps[i]);
+	}
+}
+
+/* A loop that tests at its top, or leaves by its branch, needs a jump only to go round. */
+static void flag_closing_jump(struct search *search, struct instruction *jump, bool first)
+{
+	const struct block *target;
+
+	if (search->closed || jump->kind != INSTRUCTION_JUMP || jump->reference > jump->address)
+		return;
+	target = pmb_block_at(search->engine, jump->reference);
+	if (first || (target && (target->last->flags & INSTRUCTION_MARK)))
+		flag(jump);
+}
+
+/* Collect every copy of the counter in the rest of the function, up to a countdown. */
+static void explore(struct search *search, uint64_t address, struct places places)
+{
+	struct block *block = search->blocks_left ? pmb_block_at(search->engine, address) : NULL;
+	struct instruction *last;
+
+	if (!block || block->refusal || block->visit == search->engine->visit || !places.count)
+		return;
+	block->visit = search->engine->visit;
+	search->blocks_left--;
+	for (uint32_t i = 0; i < block->count; i++) {
+		struct instruction *instruction = block->instructions[i];
+		bool copies = (instruction->traits & TRAIT_COPY) &&
+			      index_of(&places, instruction->from) >= 0;
+
+		forget_overwritten(&places, instruction);
+		if (copies && search->copy_count < COPIES_MAX) {
+			add(&places, instruction->to, 0);
+			search->copies[search->copy_count++] = instruction;
+		}
+	}
+	last = block->last;
+	flag_closing_jump(search, last, false);
+	if (last->kind == INSTRUCTION_JUMP || last->kind == INSTRUCTION_CONDITIONAL_JUMP)
+		explore(search, last->reference, places);
+	if (last->kind == INSTRUCTION_CONDITIONAL_JUMP || is_call(last) ||
+	    (!is_branch(last) && !(last->flags & INSTRUCTION_MARK)))
+		explore(search, address_after(last), places);
+}
+
+static void search_from(struct search *search, uint64_t address, int32_t counter)
+{
+	search->engine->visit++;
+	search->blocks_left = SEARCH_BLOCKS;
+	explore(search, address, only(counter));
+}
+
+/* Flag the copies that lead to the countdown in its own block. Returns the places they use. */
+static struct places flag_reloads(const struct block *block)
+{
+	int32_t wanted = block->last->from;
+	struct places homes = only(wanted);
+
+	for (uint32_t i = block->count - 1; i-- > 0;) {
+		struct instruction *instruction = block->instructions[i];
+
+		if (!overwrites(instruction, wanted))
+			continue;
+		if (!(instruction->traits & TRAIT_COPY))
+			break;
+		flag(instruction);
+		wanted = instruction->from;
+		add(&homes, wanted, 0);
+	}
+	return homes;
+}
+
+/* A copy is the harness's if it fills a place from which the counter reaches a countdown. */
+static void flag_copies(const struct search *search, struct places homes)
+{
+	size_t before;
+
+	do {
+		before = homes.count;
+		for (size_t i = 0; i < search->copy_count; i++) {
+			if (index_of(&homes, search->copies[i]->to) < 0)
+				continue;
+			flag(search->copies[i]);
+			add(&homes, search->copies[i]->from, 0);
+		}
+	} while (homes.count != before);
+}
+
+static void flag_padding_before(const struct exact *engine, uint64_t address)
+{
+	struct instruction *padding;
+
+	while ((padding = pmb_instruction_before(engine, address)) &&
+	       padding->kind == INSTRUCTION_NOP) {
+		flag(padding);
+		address = padding->address;
+	}
+}
+
+/* The test of the batch's length, and without optimisation the first test of `more`. */
+static void flag_loop_entry(struct exact *engine, const struct instruction *loop_branch)
+{
+	struct path batch = trace(engine, engine->span.start, only(PLACE_REGISTER(ARCH_RESULT)));
+	struct path more;
+
+	if (!batch.branch)
+		return;
+	flag_path(&batch);
+	more = trace(engine, onward(&batch), only(PLACE_ONE));
+	if (more.branch && more.branch == loop_branch)
+		flag_path(&more);
+}
+
+static void flag_countdown(struct exact *engine, const struct block *block)
+{
+	const struct instruction *mark = block->last;
+	struct search search = { .engine = engine };
+	struct places results = only(mark->from);
+	struct path path;
+
+	if (mark->writes & ARCH_FLAGS)
+		add(&results, PLACE_FLAGS, 0);
+	path = trace(engine, address_after(mark), results);
+	search.closed = !path.branch || path.goes_back || onward(&path) <= path.branch->address;
+	if (path.branch) {
+		const struct block *next = pmb_block_at(engine, onward(&path));
+
+		flag_path(&path);
+		if (next)
+			flag_closing_jump(&search, next->last, true);
+	}
+	flag_loop_entry(engine, path.branch);
+	search_from(&search, address_after(mark), mark->from);
+	search_from(&search, engine->span.start, PLACE_REGISTER(ARCH_RESULT));
+	flag_copies(&search, flag_reloads(block));
+	if (path.branch && onward(&path) <= path.branch->address)
+		flag_padding_before(engine, onward(&path));
+}
+
+static bool is_all_harness(const struct path *path)
+{
+	return path->branch && (size_t)__builtin_popcountll(path->harness) == path->count;
+}
+
+/* Without optimisation, two tests of the constant 1 come before a body that runs once. */
+static void flag_single_entry(struct exact *engine)
+{
+	struct path first = trace(engine, engine->span.start, only(PLACE_ONE)), second;
+
+	if (!is_all_harness(&first))
+		return;
+	second = trace(engine, onward(&first), only(PLACE_ONE));
+	if (!is_all_harness(&second))
+		return;
+	flag_path(&first);
+	flag_path(&second);
+}
+
+void pmb_harness_find_loop(struct exact *engine, struct block *block)
+{
+	if (block->last->traits & TRAIT_COUNTDOWN)
+		flag_countdown(engine, block);
+	else
+		flag_single_entry(engine);
+}
+
+/* Flag the last instruction of a block, and what sets up nothing but its target and argument. */
+static void flag_call(const struct block *block)
+{
+	uint64_t wanted = (block->last->reads | REGISTER_BIT(ARCH_ARGUMENT)) & ARCH_CALLER_SAVED;
+	uint64_t used = 0;
+
+	flag(block->last);
+	for (uint32_t i = block->count - 1; i-- > 0 && wanted;) {
+		struct instruction *instruction = block->instructions[i];
+		bool sets_up = instruction->kills && instruction->kills == instruction->writes &&
+			       !(instruction->writes & ~wanted) && !(instruction->writes & used) &&
+			       !instruction->written_bytes;
+
+		wanted &= ~instruction->writes;
+		used &= ~instruction->kills;
+		if (sets_up) {
+			flag(instruction);
+			wanted |= instruction->reads & ARCH_CALLER_SAVED;
+		} else {
+			used |= instruction->reads;
+		}
+	}
+}
+
+void pmb_harness_find_call(struct fragment *from)
+{
+	while (from && pmb_arch_is_stub(from->block)) {
+		for (uint32_t i = 0; i < from->block->count; i++)
+			flag(from->block->instructions[i]);
+		from = from->parent;
+	}
+	if (from && is_branch(from->block->last) &&
+	    from->block->last->kind != INSTRUCTION_CONDITIONAL_JUMP)
+		flag_call(from->block);
+}

@@ -1,0 +1,251 @@
+/* Making fragments, and the links between them. */
+#include "exact/backend.h"
+
+/*
+ * A counter that is bumped every few instructions makes a chain through memory that is slower
+ * than the code itself. So a short cycle is unrolled until it is this long.
+ */
+#define SHORT_CYCLE 40
+#define COPIES_MAX 12
+
+#define NEW(engine, type) ((type *)pmb_needed(engine, PMB_NEW(&(engine)->translation.arena, type, 1)))
+#define APPEND(engine, array, count)                                                               \
+	((__typeof__((engine)->translation.array))pmb_needed(                                      \
+		engine, PMB_APPEND(&(engine)->translation.arena, (engine)->translation.array,      \
+				   (engine)->translation.count)))
+
+struct exit *pmb_exit_new(struct exact *engine, enum exit_kind kind, uint64_t address)
+{
+	struct exit *exit = NEW(engine, struct exit);
+
+	*exit = (struct exit){ .fragment = engine->fragment,
+			       .address = address,
+			       .stub = engine->cold.at,
+			       .carry = engine->carry,
+			       .kind = kind };
+	*APPEND(engine, exits, exit_count) = exit;
+	pmb_arch_stub(engine, (uint32_t)engine->translation.exit_count);
+	return exit;
+}
+
+void pmb_point_add(struct exact *engine, uint64_t address)
+{
+	*APPEND(engine, points, point_count) = (struct point){
+		(uint32_t)(engine->hot.at - engine->hot.start), engine->carry.held, address
+	};
+}
+
+const struct point *pmb_point_before(const struct exact *engine, uintptr_t address)
+{
+	const struct point *points = engine->translation.points;
+	size_t low = 0, high = engine->translation.point_count;
+
+	if (address < (uintptr_t)engine->hot.start || address >= (uintptr_t)engine->hot.at)
+		return NULL;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (points[middle].offset <= address - (uintptr_t)engine->hot.start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &points[low - 1] : NULL;
+}
+
+uint64_t *pmb_gauge_new(struct exact *engine, uint64_t *total, uint64_t scale)
+{
+	struct gauge *gauge = NEW(engine, struct gauge);
+
+	*gauge = (struct gauge){ pmb_space_cells(engine, 1), total, scale,
+				 engine->translation.gauges };
+	engine->translation.gauges = gauge;
+	return gauge->cell;
+}
+
+static void translate(struct exact *engine, struct block *block)
+{
+	struct instruction *last = block->last;
+
+	for (uint32_t i = 0; i < block->count; i++) {
+		if (block->instructions[i]->flags & INSTRUCTION_MARK)
+			break;
+		pmb_feed_instruction(engine, i);
+		pmb_arch_translate(engine, block->instructions[i]);
+	}
+	if (last->traits & TRAIT_END_MARK)
+		pmb_arch_leave(engine, EXIT_MARK, last->address);
+	else if (last->flags & INSTRUCTION_MARK)
+		pmb_arch_countdown(engine, last);
+	else if (!is_branch(last) && last->kind != INSTRUCTION_SYSCALL)
+		pmb_arch_leave(engine, EXIT_ONWARD, address_after(last));
+}
+
+static struct fragment *new_fragment(struct exact *engine, struct block *block,
+				     struct fragment *parent, uint32_t context)
+{
+	struct fragment *fragment = NEW(engine, struct fragment), **end = &block->fragments;
+
+	*fragment = (struct fragment){ .block = block,
+				       .parent = parent,
+				       .older = engine->translation.fragments,
+				       .code = engine->hot.at,
+				       .carry = engine->carry,
+				       .context = context };
+	engine->translation.fragments = engine->fragment = fragment;
+	translate(engine, block);
+	/* Each caller has its own copy of a stub, which predicts better and tells who called. */
+	if (parent && pmb_arch_is_stub(block) && !pmb_arch_is_stub(parent->block))
+		return fragment;
+	while (*end)
+		end = &(*end)->next_copy;
+	return *end = fragment;
+}
+
+static bool closes_short_cycle(const struct fragment *from, const struct fragment *to)
+{
+	for (uint32_t length = 0; from; from = from->parent) {
+		length += from->block->count;
+		if (length >= SHORT_CYCLE)
+			break;
+		if (from == to)
+			return true;
+	}
+	return false;
+}
+
+/* The fragment to join, or NULL if a new one should be made. */
+static struct fragment *choose(const struct fragment *from, const struct block *block,
+			       uint32_t context)
+{
+	struct fragment *oldest = NULL;
+	unsigned int copies = 0;
+
+	if (from && pmb_arch_is_stub(block) && !pmb_arch_is_stub(from->block))
+		return NULL;
+	for (struct fragment *copy = block->fragments; copy; copy = copy->next_copy) {
+		if (copy->context == context && !copies++)
+			oldest = copy;
+	}
+	return copies < COPIES_MAX && closes_short_cycle(from, oldest) ? NULL : oldest;
+}
+
+static struct edge *edge_between(struct exact *engine, struct instruction *from,
+				 struct instruction *to)
+{
+	uint64_t key = (uint64_t)from->site << 32 | to->site;
+	struct edge *edge = pmb_hash_find(&engine->edges_by_sites, key);
+
+	if (edge)
+		return edge;
+	edge = pmb_needed(engine, PMB_NEW(&engine->arena, struct edge, 1));
+	*edge = (struct edge){ .from = from, .to = to, .older = engine->edges };
+	if (!pmb_hash_add(&engine->edges_by_sites, key, edge, &engine->arena))
+		pmb_needed(engine, NULL);
+	return engine->edges = edge;
+}
+
+static struct block *block_to_run(struct exact *engine, uint64_t address)
+{
+	struct block *block = pmb_block_at(engine, address);
+	const struct region *region = block ? NULL : pmb_maps_region(engine, address);
+
+	if (!block)
+		pmb_give_up(engine, "%s",
+			    region ? region->refusal : "it jumps to an address that holds no code");
+	if (block->refusal)
+		pmb_give_up(engine, "%s (%s+%#llx)", block->refusal, block->last->object->path,
+			    (unsigned long long)(block->last->address - block->last->object->bias));
+	if ((block->last->flags & INSTRUCTION_MARK) && !block->fragments)
+		pmb_harness_find_loop(engine, block);
+	return block;
+}
+
+/* Emit what happens on the way from one block to the next. Returns the context there. */
+static uint32_t pass(struct exact *engine, struct link *link, bool taken, struct block *block,
+		     uint32_t context)
+{
+	struct instruction *source = link->from ? link->from->block->last : NULL;
+	struct instruction *first = block->instructions[0];
+
+	if (context == CONTEXT_BINDING)
+		return context;
+	pmb_feed_link(engine, link->from, taken, block);
+	if (!source)
+		return context;
+	if (taken && source->kind != INSTRUCTION_RETURN && !source->object->hidden &&
+	    !first->object->hidden)
+		link->edge = edge_between(engine, source, first);
+	if (context || !block->allocator)
+		return context;
+	link->allocates = true;
+	pmb_arch_allocation(engine, block->allocator,
+			    pmb_gauge_new(engine, &source->object->allocated_bytes, 1));
+	return first->site + 1;
+}
+
+static bool carries_too_much(const struct carry *carry)
+{
+	return carry->offsets[STREAM_DATA] > STREAM_CARRY_MAX ||
+	       carry->offsets[STREAM_CONTROL] > STREAM_CARRY_MAX;
+}
+
+static void complete(struct exact *engine, struct link *link, struct block *block, uint32_t context)
+{
+	struct fragment *known = choose(link->from, block, context);
+	bool is_trunk = !known && !carries_too_much(&engine->carry);
+
+	if (!is_trunk) {
+		uint64_t live = pmb_block_live(engine, block);
+
+		link->counter = pmb_space_cells(engine, 1);
+		pmb_arch_count(engine, link->counter, live);
+		for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+			pmb_arch_advance(engine, stream, known ? known->carry.offsets[stream] : 0,
+					 live);
+		if (known)
+			pmb_arch_join(engine, known, live);
+	}
+	link->to = known ? known : new_fragment(engine, block, link->from, context);
+	if (is_trunk)
+		link->to->trunk = link;
+	link->older = engine->translation.links;
+	engine->translation.links = link;
+}
+
+uint8_t *pmb_link(struct exact *engine, struct fragment *from, struct exit *exit, uint64_t address,
+		  uint32_t context)
+{
+	struct block *block = block_to_run(engine, address);
+	bool is_entrance = !from && !context;
+	uint8_t *code = engine->hot.at, *hot = code, *cold = engine->cold.at;
+	struct link *link;
+
+	if (is_entrance && block->entrance)
+		return block->entrance;
+	pmb_space_check(engine);
+	link = NEW(engine, struct link);
+	link->from = engine->fragment = from;
+	engine->carry = exit ? exit->carry : (struct carry){ 0 };
+	if (exit)
+		code = pmb_arch_attach(engine, exit, address);
+	context = pass(engine, link, !exit || exit->kind != EXIT_ONWARD, block, context);
+	complete(engine, link, block, context);
+	pmb_arch_publish(engine, PMB_MIN(hot, code), engine->hot.at);
+	pmb_arch_publish(engine, cold, engine->cold.at);
+	if (is_entrance)
+		block->entrance = code;
+	return code;
+}
+
+void pmb_translation_drop(struct exact *engine)
+{
+	pmb_counts_settle(engine);
+	for (struct fragment *one = engine->translation.fragments; one; one = one->older) {
+		one->block->fragments = NULL;
+		one->block->entrance = NULL;
+	}
+	pmb_space_clear(engine);
+	pmb_arena_free(&engine->translation.arena);
+	engine->translation = (struct translation){ 0 };
+}

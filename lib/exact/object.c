@@ -1,0 +1,208 @@
+/* Loaded ELF objects, read in place: where each is, and which allocators it defines. */
+#include <link.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "exact/engine.h"
+
+/* The first few are also found by address, for a program that is linked statically. */
+static const struct allocator allocators[ALLOCATOR_COUNT] = {
+	{ "malloc", 0, -1 },
+	{ "calloc", 1, 0 },
+	{ "realloc", 1, -1 },
+	{ "aligned_alloc", 1, -1 },
+	{ "posix_memalign", 2, -1 },
+	{ "memalign", 1, -1 },
+	{ "reallocarray", 2, 1 },
+	{ "valloc", 0, -1 },
+	{ "pvalloc", 0, -1 },
+	{ "_Znwm", 0, -1 },
+	{ "_Znam", 0, -1 },
+	{ "_ZnwmRKSt9nothrow_t", 0, -1 },
+	{ "_ZnamRKSt9nothrow_t", 0, -1 },
+	{ "_ZnwmSt11align_val_t", 0, -1 },
+	{ "_ZnamSt11align_val_t", 0, -1 },
+	{ "_ZnwmSt11align_val_tRKSt9nothrow_t", 0, -1 },
+	{ "_ZnamSt11align_val_tRKSt9nothrow_t", 0, -1 },
+};
+
+struct symbols {
+	const Elf64_Sym *table;
+	const char *names;
+	const uint32_t *gnu_hash, *hash;
+};
+
+static const Elf64_Phdr *segments_of(const Elf64_Ehdr *header)
+{
+	return (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
+}
+
+static const Elf64_Phdr *first_segment(const Elf64_Ehdr *header, uint32_t type)
+{
+	PMB_EACH(segment, segments_of(header), header->e_phnum) {
+		if (segment->p_type == type)
+			return segment;
+	}
+	return NULL;
+}
+
+/* The range is in a segment of this type whose flags, of those in `mask`, are just PF_R. */
+static bool in_segment(const struct object *object, uint32_t type, uint32_t mask, uint64_t address,
+		       uint64_t bytes)
+{
+	const Elf64_Ehdr *header = object->header;
+
+	if (!header)
+		return false;
+	PMB_EACH(segment, segments_of(header), header->e_phnum) {
+		uint64_t offset = address - object->bias - segment->p_vaddr;
+
+		if (segment->p_type == type && (segment->p_flags & mask) == PF_R &&
+		    offset < segment->p_memsz && bytes <= segment->p_memsz - offset)
+			return true;
+	}
+	return false;
+}
+
+bool pmb_object_holds(const struct object *object, uint64_t address, uint64_t bytes)
+{
+	return in_segment(object, PT_LOAD, PF_R, address, bytes);
+}
+
+bool pmb_object_fixes(const struct object *object, uint64_t address)
+{
+	return in_segment(object, PT_LOAD, PF_R | PF_W, address, 1) ||
+	       in_segment(object, PT_GNU_RELRO, PF_R, address, 1);
+}
+
+static bool defines(const struct symbols *symbols, uint32_t index, const char *name)
+{
+	const Elf64_Sym *symbol = &symbols->table[index];
+
+	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+	       !strcmp(symbols->names + symbol->st_name, name);
+}
+
+/* The index of a function that the object exports, or 0. */
+static uint32_t find_by_gnu_hash(const struct symbols *symbols, const char *name)
+{
+	const uint32_t *head = symbols->gnu_hash;
+	const uint32_t *buckets = head + 4 + 2 * (size_t)head[2], *chains = buckets + head[0];
+	uint32_t hash = 5381;
+
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (uint8_t)*at;
+	for (uint32_t index = head[0] ? buckets[hash % head[0]] : 0; index; index++) {
+		if (defines(symbols, index, name))
+			return index;
+		if (chains[index - head[1]] & 1)
+			break;
+	}
+	return 0;
+}
+
+static uint32_t find_symbol(const struct symbols *symbols, const char *name)
+{
+	if (symbols->gnu_hash)
+		return find_by_gnu_hash(symbols, name);
+	for (uint32_t index = 1; symbols->hash && index < symbols->hash[1]; index++) {
+		if (defines(symbols, index, name))
+			return index;
+	}
+	return 0;
+}
+
+static void read_symbols(struct object *object, const struct symbols *symbols)
+{
+	uint32_t index = find_symbol(symbols, "pmbench_meter_start");
+
+	if (index)
+		object->meter = object->bias + symbols->table[index].st_value;
+	for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
+		index = find_symbol(symbols, allocators[i].name);
+		if (index)
+			object->allocators[i] = object->bias + symbols->table[index].st_value;
+	}
+}
+
+static void read_dynamic(struct object *object, const Elf64_Dyn *entry)
+{
+	struct symbols symbols = { 0 };
+
+	for (; entry->d_tag != DT_NULL; entry++) {
+		/* The dynamic linker adds the bias in place, but only where it can write. */
+		uint64_t address = entry->d_un.d_ptr;
+
+		address += pmb_object_holds(object, address, 1) ? 0 : object->bias;
+		if (entry->d_tag == DT_SYMTAB)
+			symbols.table = (const Elf64_Sym *)address;
+		else if (entry->d_tag == DT_STRTAB)
+			symbols.names = (const char *)address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			symbols.gnu_hash = (const uint32_t *)address;
+		else if (entry->d_tag == DT_HASH)
+			symbols.hash = (const uint32_t *)address;
+		else if (entry->d_tag == DT_PLTGOT)
+			object->plt_got = address;
+	}
+	if (symbols.table && symbols.names)
+		read_symbols(object, &symbols);
+}
+
+static void read_object(struct object *object)
+{
+	const uint64_t linked[] = { (uintptr_t)malloc,	       (uintptr_t)calloc,
+				    (uintptr_t)realloc,	       (uintptr_t)aligned_alloc,
+				    (uintptr_t)posix_memalign, (uintptr_t)memalign };
+	const Elf64_Phdr *load = first_segment(object->header, PT_LOAD);
+	const Elf64_Phdr *dynamic = first_segment(object->header, PT_DYNAMIC);
+
+	if (!load)
+		return;
+	object->bias = (uintptr_t)object->header - (load->p_vaddr - load->p_offset);
+	memcpy(object->allocators, linked, sizeof(linked));
+	if (dynamic)
+		read_dynamic(object, (const Elf64_Dyn *)(object->bias + dynamic->p_vaddr));
+}
+
+bool pmb_object_is_in(const struct object *object, const struct region *region)
+{
+	return object->low >= region->start && object->low < region->end &&
+	       object->header == region->header && !strcmp(object->path, region->path);
+}
+
+static struct object *new_object(struct exact *engine, const struct region *region)
+{
+	struct object *object = pmb_needed(engine, PMB_NEW(&engine->arena, struct object, 1));
+
+	object->path = pmb_arena_text(&engine->arena, region->path);
+	object->header = region->header;
+	object->hidden = !strcmp(region->path, "[vdso]");
+	if (object->header)
+		read_object(object);
+	object->next = engine->objects;
+	engine->objects = object;
+	return object;
+}
+
+struct object *pmb_object_of(struct exact *engine, struct region *region)
+{
+	for (struct object *object = engine->objects; object && !region->object;
+	     object = object->next) {
+		if (!object->forgotten && pmb_object_is_in(object, region))
+			region->object = object;
+	}
+	if (!region->object)
+		region->object = new_object(engine, region);
+	return region->object;
+}
+
+const struct allocator *pmb_object_allocator(const struct object *object, uint64_t address)
+{
+	for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
+		if (object->allocators[i] == address)
+			return &allocators[i];
+	}
+	return NULL;
+}

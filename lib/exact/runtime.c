@@ -1,0 +1,224 @@
+/* What happens when translated code takes an exit. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "exact/backend.h"
+
+/* The linker brackets the gates with these. A program without gates has neither. */
+extern const char __start_pmb_gates[] __attribute__((weak, visibility("hidden")));
+extern const char __stop_pmb_gates[] __attribute__((weak, visibility("hidden")));
+extern const char __start_pmb_public_gates[] __attribute__((weak, visibility("hidden")));
+extern const char __stop_pmb_public_gates[] __attribute__((weak, visibility("hidden")));
+
+static PMB_PRINTF(2, 0) void keep_reason(struct exact *engine, const char *format,
+					 va_list arguments)
+{
+	if (!engine->declined[0])
+		vsnprintf(engine->declined, sizeof(engine->declined), format, arguments);
+}
+
+void pmb_decline(struct exact *engine, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	keep_reason(engine, format, arguments);
+	va_end(arguments);
+}
+
+void pmb_give_up(struct exact *engine, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	keep_reason(engine, format, arguments);
+	va_end(arguments);
+	_longjmp(engine->give_up, 1);
+}
+
+void *pmb_needed(struct exact *engine, void *memory)
+{
+	if (!memory)
+		pmb_give_up(engine, "the exact engine ran out of memory");
+	return memory;
+}
+
+void pmb_span_close(struct exact *engine)
+{
+	if (engine->span.open)
+		pmb_signals_unwatch();
+	engine->span.open = false;
+}
+
+/* Make the saved state the thread's native one, with the model up to date. */
+static void unwind(struct exact *engine)
+{
+	struct carry *carry = &engine->exit_carry;
+
+	for (unsigned int number = 0; number < ARCH_REGISTERS; number++) {
+		if (carry->held & REGISTER_BIT(number))
+			engine->cpu.registers[number] = engine->cpu.spills[number];
+	}
+	pmb_feed_drain(engine, carry);
+	pmb_feed_rewind(engine);
+	*carry = (struct carry){ 0 };
+}
+
+static uintptr_t leave(struct exact *engine)
+{
+	unwind(engine);
+	pmb_span_close(engine);
+	return engine->address;
+}
+
+static uintptr_t enter(struct exact *engine, struct fragment *from, uint32_t context)
+{
+	unwind(engine);
+	return (uintptr_t)pmb_link(engine, from, NULL, engine->address, context);
+}
+
+static uintptr_t serve_mark(struct exact *engine, struct fragment *fragment)
+{
+	struct span *span = &engine->span;
+	const struct instruction *mark = fragment->block->last;
+	uint64_t more;
+
+	fragment->left++;
+	if (mark->traits & TRAIT_END_MARK) {
+		span->marks_granted++;
+		return leave(engine);
+	}
+	unwind(engine);
+	span->in_callback = true;
+	more = span->on_mark(span->data);
+	span->in_callback = false;
+	if (!more)
+		return leave(engine);
+	span->marks_granted += more;
+	engine->marks_left = more;
+	pmb_arch_pass_countdown(&engine->cpu);
+	engine->address = address_after(mark);
+	pmb_feed_reshape(engine);
+	return enter(engine, NULL, 0);
+}
+
+static bool is_between(uint64_t address, const char *start, const char *stop)
+{
+	return address >= (uintptr_t)start && address < (uintptr_t)stop;
+}
+
+/* Gives up if it reaches the harness in any other way than by a gate of its own kind. */
+static bool reaches_gate(struct exact *engine)
+{
+	uint64_t address = engine->address;
+	bool is_public = is_between(address, __start_pmb_public_gates, __stop_pmb_public_gates);
+
+	if (is_public && engine->span.is_loop)
+		pmb_give_up(engine, USES_METER);
+	if (address == (uintptr_t)pmb_exact_end || address == (uintptr_t)pmb_exact_free)
+		pmb_give_up(engine, "it left the measured code by a return, a jump or an exception");
+	return is_public || is_between(address, __start_pmb_gates, __stop_pmb_gates);
+}
+
+/* The stack is back where it was on entering the outermost allocator, or above that. */
+static bool leaves_allocator(const struct exact *engine, const struct instruction *branch)
+{
+	uint64_t stack = engine->cpu.registers[ARCH_STACK];
+
+	if (branch->kind == INSTRUCTION_RETURN)
+		return stack >= engine->allocator_stack + ARCH_RETURN_BYTES;
+	return branch->kind == INSTRUCTION_INDIRECT_JUMP && stack > engine->allocator_stack;
+}
+
+static bool starts_binding(struct exact *engine, const struct fragment *from)
+{
+	const struct block *block;
+
+	if (from->context == CONTEXT_BINDING || !pmb_arch_is_stub(from->block))
+		return false;
+	block = pmb_block_at(engine, engine->address);
+	return block && pmb_arch_binds(engine, block);
+}
+
+/*
+ * The dynamic linker runs translated but uncounted, and ends with a jump to the function that it
+ * found. It is as if the stub had jumped there, which is also what it will do the next time.
+ */
+static uintptr_t serve_branch(struct exact *engine, struct exit *exit)
+{
+	struct fragment *from = exit->fragment;
+	uint64_t stack = engine->cpu.registers[ARCH_STACK];
+	uint32_t context = from->context;
+
+	if (context == CONTEXT_BINDING && from->block->last->kind == INSTRUCTION_INDIRECT_JUMP) {
+		if (stack < engine->binding.stack)
+			return enter(engine, NULL, context);
+		from = engine->binding.origin;
+		context = from->context;
+		exit = NULL;
+	}
+	if (reaches_gate(engine)) {
+		from->left++;
+		pmb_harness_find_call(from);
+		return leave(engine);
+	}
+	if (!exit)
+		return enter(engine, from, context);
+	if (starts_binding(engine, from)) {
+		engine->binding = (struct binding){ from, stack };
+		return enter(engine, NULL, CONTEXT_BINDING);
+	}
+	if (context && context != CONTEXT_BINDING && leaves_allocator(engine, from->block->last))
+		context = 0;
+	return (uintptr_t)pmb_link(engine, from, exit, engine->address, context);
+}
+
+static uintptr_t serve(struct exact *engine, struct exit *exit)
+{
+	if (exit->kind == EXIT_FULL) {
+		pmb_feed_drain(engine, &exit->carry);
+		return (uintptr_t)exit->resume;
+	}
+	if (engine->declined[0]) {
+		engine->marks_left += exit->kind == EXIT_MARK && engine->span.has_marks;
+		return leave(engine);
+	}
+	switch (exit->kind) {
+	case EXIT_START:
+		engine->span.start = engine->address;
+		return enter(engine, NULL, 0);
+	case EXIT_MARK:
+		return serve_mark(engine, exit->fragment);
+	case EXIT_SYSCALL:
+		pmb_syscall_before(engine);
+		return (uintptr_t)exit->resume;
+	case EXIT_SYSCALLED:
+		pmb_syscall_after(engine, exit->fragment);
+		return (uintptr_t)exit->resume;
+	default:
+		return serve_branch(engine, exit);
+	}
+}
+
+static void serve_exit(struct exact *engine)
+{
+	struct exit start = { .kind = EXIT_START };
+	struct exit *exit =
+		engine->cpu.exit ? engine->translation.exits[engine->cpu.exit - 1] : &start;
+	bool is_computed = exit->kind == EXIT_START || exit->kind == EXIT_INDIRECT;
+
+	engine->exit_carry = exit->carry;
+	engine->address = is_computed ? engine->cpu.registers[ARCH_TARGET] : exit->address;
+	engine->cpu.next = serve(engine, exit);
+}
+
+void pmb_runtime_serve(struct exact *engine)
+{
+	int saved = errno;
+
+	if (_setjmp(engine->give_up) == 0)
+		serve_exit(engine);
+	else
+		engine->cpu.next = leave(engine);
+	errno = saved;
+}

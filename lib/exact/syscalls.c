@@ -1,0 +1,117 @@
+/* Which system calls the engine can follow, and how many bytes they move. */
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "exact/backend.h"
+
+#define STARTS_THREAD "it starts a thread, whose work cannot be counted with this one's"
+#define STARTS_PROCESS "it starts a process (fork, vfork or spawn), whose work cannot be counted"
+
+static const char *cloned(uint64_t flags)
+{
+	return flags & CLONE_THREAD ? STARTS_THREAD : STARTS_PROCESS;
+}
+
+static const char *remapped(struct exact *engine, uint64_t start, uint64_t bytes)
+{
+	return pmb_maps_disturb(engine, start, bytes) ?
+		       "it unloads or rewrites code that it has run (dlclose, or a JIT compiler)" :
+		       NULL;
+}
+
+/* NULL, or why the engine must leave before this system call. */
+static const char *refusal_of(struct exact *engine, uint64_t number, const uint64_t *arguments)
+{
+	const char *refusal;
+
+	switch (number) {
+	case SYS_clone:
+		return cloned(arguments[0]);
+	case SYS_clone3:
+		return cloned(arguments[0] ? *(const uint64_t *)arguments[0] : 0);
+#ifdef SYS_fork
+	case SYS_fork:
+	case SYS_vfork:
+		return STARTS_PROCESS;
+#endif
+	case SYS_execve:
+	case SYS_execveat:
+	case SYS_exit:
+		return "it ends its thread or replaces its program";
+	case SYS_rt_sigreturn:
+		return "it returns from a signal handler";
+#ifdef SYS_arch_prctl
+	case SYS_arch_prctl:
+		return "it may move its thread's storage or turn on a shadow stack (arch_prctl)";
+#endif
+	case SYS_prctl:
+	case SYS_seccomp:
+		return number == SYS_seccomp || (int)arguments[0] == PR_SET_SECCOMP ?
+			       "it installs a seccomp filter" :
+			       NULL;
+	case SYS_mmap:
+		return arguments[3] & MAP_FIXED ? remapped(engine, arguments[0], arguments[1]) :
+						  NULL;
+	case SYS_mremap:
+		refusal = arguments[3] & MREMAP_FIXED ?
+				  remapped(engine, arguments[4], arguments[2]) :
+				  NULL;
+		return refusal ? refusal : remapped(engine, arguments[0], arguments[1]);
+	case SYS_munmap:
+	case SYS_mprotect:
+	case SYS_pkey_mprotect:
+		return remapped(engine, arguments[0], arguments[1]);
+	default:
+		return NULL;
+	}
+}
+
+/* Its result is a number of bytes. */
+static bool moves_bytes(uint64_t number)
+{
+	static const uint64_t numbers[] = {
+		SYS_read,	SYS_write,	     SYS_pread64,	   SYS_pwrite64,
+		SYS_readv,	SYS_writev,	     SYS_preadv,	   SYS_pwritev,
+		SYS_preadv2,	SYS_pwritev2,	     SYS_recvfrom,	   SYS_sendto,
+		SYS_recvmsg,	SYS_sendmsg,	     SYS_sendfile,	   SYS_splice,
+		SYS_tee,	SYS_vmsplice,	     SYS_copy_file_range,  SYS_getrandom,
+		SYS_getdents64, SYS_process_vm_readv, SYS_process_vm_writev,
+	};
+
+	PMB_EACH(one, numbers, PMB_LENGTH(numbers)) {
+		if (*one == number)
+			return true;
+	}
+	return false;
+}
+
+void pmb_syscall_before(struct exact *engine)
+{
+	uint64_t *call = engine->system_call;
+	const char *refusal;
+
+	pmb_arch_syscall(&engine->cpu, call);
+	refusal = refusal_of(engine, call[0], call + 1);
+	if (refusal)
+		pmb_give_up(engine, "%s", refusal);
+	if (call[0] == SYS_rt_sigaction)
+		pmb_signal_uncover((int)call[1]);
+}
+
+void pmb_syscall_after(struct exact *engine, const struct fragment *fragment)
+{
+	struct instruction *instruction = fragment->block->last;
+	const uint64_t *call = engine->system_call;
+	int64_t result = (int64_t)engine->cpu.registers[ARCH_RESULT];
+
+	if (call[0] == SYS_rt_sigaction)
+		pmb_signal_cover((int)call[1]);
+	if (fragment->context == CONTEXT_BINDING)
+		return;
+	/* The rest of the vDSO is left out, but not the system calls that it falls back on. */
+	instruction->count += instruction->object->hidden;
+	if (result > 0 && moves_bytes(call[0]))
+		instruction->amount += (uint64_t)result;
+}

@@ -1,0 +1,249 @@
+/* From the counters on links to the counts of instructions, edges and objects. */
+#include <stdio.h>
+#include <string.h>
+
+#include "exact/engine.h"
+
+#define NO_INDEX UINT32_MAX
+
+struct sort_item {
+	uint64_t key;
+	void *value;
+};
+
+static void add_passes(struct link *link, uint64_t count)
+{
+	if (link->from)
+		link->from->left += count;
+	if (link->edge)
+		link->edge->count += count;
+	if (link->allocates && link->from)
+		link->from->block->last->object->allocations += count;
+}
+
+/* A fragment ran as often as it was left; its trunk carried those who did not enter otherwise. */
+static void settle_fragment(struct fragment *fragment)
+{
+	const struct block *block = fragment->block;
+
+	if (fragment->trunk)
+		add_passes(fragment->trunk, fragment->left - fragment->entered);
+	if (fragment->left && fragment->context != CONTEXT_BINDING && !block->last->object->hidden) {
+		for (uint32_t i = 0; i < block->count; i++)
+			block->instructions[i]->count += fragment->left;
+	}
+	fragment->left = fragment->entered = 0;
+}
+
+void pmb_counts_settle(struct exact *engine)
+{
+	const struct translation *translation = &engine->translation;
+
+	for (struct link *link = translation->links; link; link = link->older) {
+		if (!link->counter)
+			continue;
+		add_passes(link, *link->counter);
+		link->to->entered += *link->counter;
+		*link->counter = 0;
+	}
+	/* Newest first, so that children come before their parents. */
+	for (struct fragment *one = translation->fragments; one; one = one->older)
+		settle_fragment(one);
+	for (struct gauge *gauge = translation->gauges; gauge; gauge = gauge->older) {
+		*gauge->total += *gauge->cell * gauge->scale;
+		*gauge->cell = 0;
+	}
+}
+
+void pmb_exact_reset(struct exact *engine)
+{
+	pmb_counts_settle(engine);
+	for (size_t site = 0; site < engine->instruction_count; site++)
+		engine->instructions[site]->count = engine->instructions[site]->amount = 0;
+	for (struct edge *edge = engine->edges; edge; edge = edge->older)
+		edge->count = 0;
+	for (struct object *object = engine->objects; object; object = object->next)
+		object->allocations = object->allocated_bytes = 0;
+	if (engine->feed.sites)
+		memset(engine->feed.sites, 0,
+		       engine->instruction_count * sizeof(*engine->feed.sites));
+}
+
+static void add_to_totals(struct tally_totals *totals, const struct instruction *instruction)
+{
+	uint64_t count = instruction->count, branches = is_branch(instruction) ? count : 0;
+
+	if (instruction->flags & INSTRUCTION_MARK)
+		totals->iterations += count;
+	if (instruction->flags & INSTRUCTION_HARNESS) {
+		totals->harness_instructions += count;
+		totals->harness_branches += branches;
+		return;
+	}
+	totals->work[WORK_INSTRUCTIONS] += count;
+	totals->work[WORK_BRANCHES] += branches;
+	totals->work[WORK_VECTOR_INSTRUCTIONS] += instruction->vector_bits ? count : 0;
+	if (instruction->kind == INSTRUCTION_REP) {
+		totals->work[WORK_REP_BYTES] += instruction->amount;
+		totals->read_bytes += instruction->read_bytes ? instruction->amount : 0;
+		totals->written_bytes += instruction->written_bytes ? instruction->amount : 0;
+		return;
+	}
+	totals->read_bytes += count * instruction->read_bytes;
+	totals->written_bytes += count * instruction->written_bytes;
+	if (instruction->kind == INSTRUCTION_SYSCALL) {
+		totals->work[WORK_SYSCALLS] += count;
+		totals->syscall_bytes += instruction->amount;
+	}
+}
+
+void pmb_exact_totals(struct exact *engine, struct tally_totals *totals)
+{
+	pmb_counts_settle(engine);
+	*totals = (struct tally_totals){ 0 };
+	for (size_t site = 0; site < engine->instruction_count; site++)
+		add_to_totals(totals, engine->instructions[site]);
+	for (const struct object *object = engine->objects; object; object = object->next) {
+		totals->work[WORK_ALLOCATIONS] += object->allocations;
+		totals->work[WORK_ALLOCATED_BYTES] += object->allocated_bytes;
+	}
+}
+
+/* A radix sort, since qsort may use the heap. `items` has room for twice `count`. */
+static const struct sort_item *sorted(struct sort_item *items, size_t count)
+{
+	struct sort_item *from = items, *to = items + count;
+	uint64_t differing = 0;
+
+	for (size_t i = 0; i < count; i++)
+		differing |= items[i].key ^ items[0].key;
+	for (unsigned int shift = 0; shift < 64; shift += 8) {
+		struct sort_item *emptied = from;
+		size_t starts[257] = { 0 };
+
+		if (!(differing >> shift & 0xff))
+			continue;
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].key >> shift & 0xff) + 1]++;
+		for (size_t digit = 1; digit < PMB_LENGTH(starts); digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[starts[from[i].key >> shift & 0xff]++] = from[i];
+		from = to;
+		to = emptied;
+	}
+	return from;
+}
+
+/* An object that was decoded anew, or that has several segments, is listed once. */
+static uint32_t list_object(struct tally *tally, struct object *object)
+{
+	struct tally_object *listed = tally->objects;
+
+	if (object->index != NO_INDEX)
+		return object->index;
+	while (listed < tally->objects + tally->object_count &&
+	       (listed->bias != object->bias || strcmp(listed->path, object->path) != 0))
+		listed++;
+	object->index = (uint32_t)(listed - tally->objects);
+	tally->object_count = PMB_MAX(tally->object_count, (size_t)object->index + 1);
+	snprintf(listed->path, sizeof(listed->path), "%s", object->path);
+	listed->bias = object->bias;
+	listed->allocations += object->allocations;
+	listed->allocated_bytes += object->allocated_bytes;
+	return object->index;
+}
+
+/* Returns its index. What was decoded anew and found the same is listed once. */
+static uint32_t list_instruction(const struct exact *engine, struct tally *tally,
+				 const struct instruction *instruction)
+{
+	struct tally_instruction *listed = &tally->instructions[tally->instruction_count];
+	bool is_rep = instruction->kind == INSTRUCTION_REP;
+
+	if (tally->instruction_count && listed[-1].address == instruction->address &&
+	    !memcmp(listed[-1].code, instruction->code, instruction->length))
+		listed--;
+	else
+		tally->instruction_count++;
+	listed->address = instruction->address;
+	listed->count += instruction->count;
+	listed->amount += instruction->amount;
+	for (size_t i = 0; engine->feed.sites && i < MODEL_COUNT; i++)
+		listed->misses[i] += engine->feed.sites[instruction->site].counts[i];
+	listed->object = list_object(tally, instruction->object);
+	listed->read_bytes = is_rep ? 0 : instruction->read_bytes;
+	listed->written_bytes = is_rep ? 0 : instruction->written_bytes;
+	listed->vector_bits = instruction->vector_bits;
+	listed->kind = instruction->kind;
+	listed->flags = instruction->flags;
+	listed->length = instruction->length;
+	memcpy(listed->code, instruction->code, sizeof(listed->code));
+	return (uint32_t)(listed - tally->instructions);
+}
+
+static void list_instructions(const struct exact *engine, struct tally *tally,
+			      struct sort_item *items, uint32_t *index_of_site)
+{
+	size_t count = 0;
+
+	for (size_t site = 0; site < engine->instruction_count; site++) {
+		struct instruction *instruction = engine->instructions[site];
+
+		index_of_site[site] = NO_INDEX;
+		if (instruction->count)
+			items[count++] = (struct sort_item){ instruction->address, instruction };
+	}
+	for (const struct sort_item *item = sorted(items, count); count--; item++) {
+		const struct instruction *instruction = item->value;
+
+		index_of_site[instruction->site] = list_instruction(engine, tally, instruction);
+	}
+}
+
+static void list_edges(const struct exact *engine, struct tally *tally, struct sort_item *items,
+		       const uint32_t *index_of_site)
+{
+	size_t count = 0;
+
+	for (struct edge *edge = engine->edges; edge; edge = edge->older) {
+		uint64_t from = index_of_site[edge->from->site], to = index_of_site[edge->to->site];
+
+		if (edge->count && from != NO_INDEX && to != NO_INDEX)
+			items[count++] = (struct sort_item){ from << 32 | to, edge };
+	}
+	for (const struct sort_item *item = sorted(items, count); count--; item++) {
+		const struct edge *edge = item->value;
+		struct tally_edge *listed;
+
+		if (!tally->edge_count || item[-1].key != item->key)
+			tally->edge_count++;
+		listed = &tally->edges[tally->edge_count - 1];
+		listed->from = (uint32_t)(item->key >> 32);
+		listed->to = (uint32_t)item->key;
+		listed->count += edge->count;
+	}
+}
+
+int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *arena)
+{
+	size_t sites = engine->instruction_count, edges = engine->edges_by_sites.count, objects = 0;
+	struct arena scratch = { 0 };
+	struct sort_item *items = PMB_NEW(&scratch, struct sort_item, 2 * PMB_MAX(sites, edges));
+	uint32_t *index_of_site = PMB_NEW(&scratch, uint32_t, sites);
+	bool has_memory;
+
+	for (struct object *object = engine->objects; object; object = object->next, objects++)
+		object->index = NO_INDEX;
+	*tally = (struct tally){ .instructions = PMB_NEW(arena, struct tally_instruction, sites),
+				 .edges = PMB_NEW(arena, struct tally_edge, edges),
+				 .objects = PMB_NEW(arena, struct tally_object, objects) };
+	has_memory = items && index_of_site && tally->instructions && tally->edges && tally->objects;
+	if (has_memory) {
+		pmb_exact_totals(engine, &tally->totals);
+		list_instructions(engine, tally, items, index_of_site);
+		list_edges(engine, tally, items, index_of_site);
+	}
+	pmb_arena_free(&scratch);
+	return has_memory ? 0 : -ENOMEM;
+}

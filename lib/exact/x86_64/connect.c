@@ -1,0 +1,176 @@
+/* The code of links. None of it changes a flag that may be read. */
+#include "exact/x86_64/emit.h"
+
+/* An indirect branch tries this many targets in turn before it gets a hash table. */
+#define CHECKS_MAX 3
+#define TABLE_ENTRIES 256
+
+static bool ends_the_code(const struct exact *engine, const uint8_t *patch)
+{
+	return patch + sizeof(int32_t) == engine->hot.at && patch[-1] == 0xe9;
+}
+
+/* Lead a jump to the code that comes next. If it is the last thing emitted, it is not needed. */
+static void lead_here(struct exact *engine, const uint8_t *patch)
+{
+	if (ends_the_code(engine, patch))
+		engine->hot.at -= JUMP_BYTES;
+	else
+		pmb_x86_aim(engine, patch, engine->hot.at);
+}
+
+/* The side of a conditional jump that is linked first becomes the one that falls through. */
+static void attach_direct(struct exact *engine, struct exit *exit)
+{
+	struct exit *sibling = exit->arch.sibling;
+	uint8_t *patch = exit->arch.patch;
+
+	if (sibling && ends_the_code(engine, sibling->arch.patch)) {
+		uint8_t opposite = patch[-1] ^ 1;
+
+		pmb_x86_write(engine, patch - 1, &opposite, 1);
+		pmb_x86_aim(engine, patch, sibling->stub);
+		exit->arch.patch = sibling->arch.patch;
+		sibling->arch.patch = patch;
+	}
+	if (sibling)
+		sibling->arch.sibling = NULL;
+	lead_here(engine, exit->arch.patch);
+}
+
+/* Go on if the target is `address`. Returns the patch of the jump that is taken if not. */
+static uint8_t *check(struct exact *engine, uint64_t address, const uint8_t *otherwise)
+{
+	pmb_x86_constant(engine, RCX, -address);
+	pmb_x86_memory(engine, LEA, RCX, at_sum(RCX, ARCH_TARGET, 0, 0));
+	EMIT(engine, 0xe3, JUMP_BYTES); /* jrcxz */
+	return pmb_x86_jump(engine, otherwise);
+}
+
+/* Functions and the cases of a switch are aligned, so the lowest bits say little. */
+static size_t bucket_of(uint64_t address)
+{
+	return (address >> 4) % TABLE_ENTRIES;
+}
+
+/* The first target keeps its check. The others are found again, through the table. */
+static void start_table(struct exact *engine, struct exit *exit)
+{
+	uint64_t *table = exit->arch.table = pmb_space_cells(engine, TABLE_ENTRIES);
+
+	for (size_t i = 0; i < TABLE_ENTRIES; i++)
+		table[i] = (uintptr_t)exit->stub;
+	pmb_x86_aim(engine, exit->arch.first_miss, engine->hot.at);
+	pmb_x86_memory(engine, STORE, ARCH_TARGET, at_address(&engine->cpu.target));
+	pmb_x86_memory(engine, LEA_32, RCX, at_sum(ARCH_TARGET, ARCH_TARGET, 0, 0));
+	pmb_x86_memory(engine, LEA_32, RCX, at_sum(NO_REGISTER, RCX, 3, 0));
+	EMIT(engine, 0x0f, 0xb6, 0xcd); /* movzbl %ch, %ecx */
+	pmb_x86_memory(engine, LEA, ARCH_TARGET, at_address(table));
+	pmb_x86_memory(engine, LOAD, RCX, at_sum(ARCH_TARGET, RCX, 3, 0));
+	pmb_x86_memory(engine, LOAD, ARCH_TARGET, at_address(&engine->cpu.target));
+	pmb_x86_registers(engine, INDIRECT, DIGIT_JUMP, RCX);
+}
+
+static void attach_indirect(struct exact *engine, struct exit *exit, uint64_t address)
+{
+	uint64_t *bucket;
+	uint8_t *code;
+
+	if (exit->arch.checks < CHECKS_MAX) {
+		lead_here(engine, exit->arch.patch);
+		exit->arch.patch = check(engine, address, exit->stub);
+		if (!exit->arch.checks++)
+			exit->arch.first_miss = exit->arch.patch;
+		return;
+	}
+	if (!exit->arch.table)
+		start_table(engine, exit);
+	bucket = &exit->arch.table[bucket_of(address)];
+	code = engine->hot.at;
+	check(engine, address, (const uint8_t *)*bucket);
+	*bucket = (uintptr_t)code;
+}
+
+uint8_t *pmb_arch_attach(struct exact *engine, struct exit *exit, uint64_t address)
+{
+	if (exit->kind == EXIT_INDIRECT)
+		attach_indirect(engine, exit, address);
+	else
+		attach_direct(engine, exit);
+	return engine->hot.at;
+}
+
+/* Leaves the sum in the register that it returns. */
+static int add_without_flags(struct exact *engine, const void *cell, int32_t amount, uint64_t avoid,
+			     uint64_t live)
+{
+	int sum = pmb_x86_borrow(engine, avoid, live);
+
+	pmb_x86_memory(engine, LOAD, sum, at_address(cell));
+	pmb_x86_memory(engine, LEA, sum, at_offset(sum, amount));
+	pmb_x86_memory(engine, STORE, sum, at_address(cell));
+	return sum;
+}
+
+void pmb_arch_count(struct exact *engine, uint64_t *counter, uint64_t live)
+{
+	if (live & OTHER_FLAGS)
+		add_without_flags(engine, counter, 1, 0, live);
+	else
+		pmb_x86_memory(engine, INCREMENT, 0, at_address(counter));
+}
+
+/* An allocator is called by the rules, so the flags mean nothing here. */
+void pmb_arch_allocation(struct exact *engine, const struct allocator *allocator, uint64_t *bytes)
+{
+	static const uint8_t arguments[] = { RDI, RSI, RDX };
+	const uint64_t all = REGISTER_BIT(RDI) | REGISTER_BIT(RSI) | REGISTER_BIT(RDX);
+	int size = arguments[allocator->size_argument];
+
+	pmb_x86_release(engine, all);
+	pmb_x86_memory(engine, STORE, RSP, at_address(&engine->allocator_stack));
+	if (allocator->count_argument >= 0) {
+		int product = pmb_x86_borrow(engine, all, EVERYTHING);
+
+		pmb_x86_registers(engine, LOAD, product, size);
+		pmb_x86_registers(engine, MULTIPLY, product, arguments[allocator->count_argument]);
+		size = product;
+	}
+	pmb_x86_memory(engine, ADD_TO, size, at_address(bytes));
+}
+
+void pmb_arch_advance(struct exact *engine, enum stream stream, int32_t offset, uint64_t live)
+{
+	int32_t distance = engine->carry.offsets[stream] - offset;
+	struct operand limit = at_address(&engine->stream_limits[stream]);
+	int pointer;
+
+	if (!distance)
+		return;
+	pointer = add_without_flags(engine, &engine->streams[stream], distance,
+				    live & ARCH_FLAGS ? REGISTER_BIT(RCX) : 0, live);
+	engine->carry.offsets[stream] = offset;
+	if (distance < 0)
+		return;
+	if (!(live & ARCH_FLAGS)) {
+		pmb_x86_memory(engine, COMPARE, pointer, limit);
+		pmb_x86_exit_if(engine, IF_NOT_BELOW, EXIT_FULL, 0);
+		return;
+	}
+	/* The top byte of the limit less the pointer is 0 while there is room. */
+	pmb_x86_hold(engine, RCX, live);
+	pmb_x86_memory(engine, LOAD, RCX, limit);
+	pmb_x86_registers(engine, UNARY, DIGIT_NOT, pointer);
+	pmb_x86_memory(engine, LEA, RCX, at_sum(RCX, pointer, 0, 0));
+	EMIT(engine, 0x48, 0x0f, 0xc9, 0x0f, 0xb6, 0xc9); /* bswap %rcx; movzbl %cl, %ecx */
+	EMIT(engine, 0xe3, JUMP_BYTES);			  /* jrcxz */
+	pmb_x86_exit(engine, EXIT_FULL, 0);
+}
+
+void pmb_arch_join(struct exact *engine, const struct fragment *fragment, uint64_t live)
+{
+	pmb_x86_release(engine, live & ~(uint64_t)fragment->carry.held);
+	for (uint32_t rest = fragment->carry.held; rest; rest &= rest - 1)
+		pmb_x86_hold(engine, __builtin_ctz(rest), live);
+	pmb_x86_jump(engine, fragment->code);
+}

@@ -1,0 +1,81 @@
+/* Between the measured thread and the runtime. The thread's own stack is never written. */
+#include "exact/x86_64/arch.h"
+
+	.macro	each operation
+	\operation rcx, 1
+	\operation rdx, 2
+	\operation rbx, 3
+	\operation rbp, 5
+	\operation rsi, 6
+	\operation rdi, 7
+	.irp	number, 8, 9, 10, 11, 12, 13, 14, 15
+	\operation r\number, \number
+	.endr
+	\operation rsp, 4
+	.endm
+
+	.macro	store name, number
+	mov	%\name, (8 * \number)(%rax)
+	.endm
+
+	.macro	load name, number
+	mov	(8 * \number)(%rax), %\name
+	.endm
+
+	.text
+	.globl	pmb_exact_enter, pmb_x86_visit
+	.hidden	pmb_exact_enter, pmb_x86_visit
+	.type	pmb_exact_enter, @function
+
+/* From a gate: rax is its result, rdx the engine, and the return address is on the stack. */
+pmb_exact_enter:
+	.cfi_startproc
+	.cfi_undefined rip
+	pop	%r11
+	mov	%rax, (%rdx)
+	mov	%rdx, %rax
+	movl	$0, CPU_EXIT(%rax)
+
+/* From a stub: rax is the engine, and the thread's rax is stored. */
+pmb_x86_visit:
+	each	store
+	mov	CPU_STACK(%rax), %rsp
+	pushfq
+	popq	CPU_FLAGS(%rax)
+	cld
+	mov	%rax, %rbx
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	cmpl	$0, CPU_HAS_XSAVE(%rbx)
+	je	1f
+	xsave64	CPU_VECTORS(%rbx)
+	vzeroupper
+	jmp	2f
+1:	fxsave64 CPU_VECTORS(%rbx)
+2:	fninit
+	ldmxcsr	default_mxcsr(%rip)
+
+	mov	%rbx, %rdi
+	call	pmb_runtime_serve
+
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	cmpl	$0, CPU_HAS_XSAVE(%rbx)
+	je	3f
+	xrstor64 CPU_VECTORS(%rbx)
+	jmp	4f
+3:	fxrstor64 CPU_VECTORS(%rbx)
+4:	mov	%rbx, %rax
+	pushq	CPU_FLAGS(%rax)
+	popfq
+	each	load
+	jmp	*CPU_GLUE(%rax)
+	.cfi_endproc
+	.size	pmb_exact_enter, . - pmb_exact_enter
+
+	.section .rodata
+	.balign	4
+default_mxcsr:
+	.long	0x1f80
+
+	.section .note.GNU-stack, "", @progbits

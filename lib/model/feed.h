@@ -1,0 +1,65 @@
+/*
+ * What the exact engine feeds a model: two streams that translated code writes as it runs.
+ * A site is the number of an instruction, and misses are added to its row of an array.
+ */
+#ifndef PMB_MODEL_FEED_H
+#define PMB_MODEL_FEED_H
+
+#include "model/model.h"
+
+struct site_misses {
+	uint64_t counts[MODEL_COUNT];
+};
+
+/* One record of the data stream. */
+struct access {
+	uint64_t address;
+	uint32_t tag;
+} __attribute__((packed));
+
+/* An access of more bytes, or of another shape, is special: the engine explains it. */
+#define ACCESS_MAX_BYTES 128
+#define ACCESS_SPECIAL 256
+#define ACCESS_TAG(site, bytes) ((uint32_t)(site) << 8 | ((uint32_t)(bytes)-1))
+#define ACCESS_SITE(tag) ((tag) >> 8)
+#define ACCESS_BYTES(tag) (((tag)&0xff) + 1)
+
+enum touch {
+	TOUCH_CACHED,
+	TOUCH_STREAMED, /* A non-temporal store, which misses and leaves nothing behind. */
+	TOUCH_FLUSHED,
+};
+
+/* One record of the control stream is a uint32_t: a kind, and a site or the index of a step. */
+enum note_kind {
+	NOTE_FETCH,	/* The step's address is that of a line of code. */
+	NOTE_INDIRECT,	/* The step's address is where its site jumped to. */
+	NOTE_NOT_TAKEN, /* These two name a site. */
+	NOTE_TAKEN,
+};
+
+#define NOTE(kind, index) ((uint32_t)(index) << 2 | (uint32_t)(kind))
+#define NOTE_KIND(note) ((note)&3)
+#define NOTE_INDEX(note) ((note) >> 2)
+
+struct step {
+	uint64_t address;
+	uint32_t site;
+};
+
+const struct model_options *pmb_model_options(const struct model *model);
+
+/* Stops before the first special record, and returns how many it took. */
+size_t pmb_model_access(struct model *model, const struct access *accesses, size_t count,
+			struct site_misses *sites);
+
+void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, uint64_t bytes,
+		     struct site_misses *site);
+
+void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
+		      const struct step *steps, struct site_misses *sites);
+
+/* It ran out of memory, so its footprint and causes are not whole. */
+bool pmb_model_failed(const struct model *model);
+
+#endif
