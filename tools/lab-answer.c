@@ -57,14 +57,49 @@ static const char *arguments_of(struct setup setup, int cpu, struct arena *arena
 				setup.huge_pages ? " --huge-pages" : "", place);
 }
 
+static struct result *run_module(struct answer *answer, const struct options *options)
+{
+	struct lab *lab = answer->lab;
+	struct result **result = PMB_APPEND(answer->arena, lab->runs, lab->run_count);
+
+	return result && pmb_run(options, NULL, result) == 0 ? *result : NULL;
+}
+
+/*
+ * A neighbour that takes part of a cache for a while bends the curve, and a case is too short to
+ * notice. That only ever adds time, so of several runs the fastest is the truest.
+ */
+static void keep_fastest(struct answer *answer, struct result *best, struct options *options,
+			 uint64_t largest)
+{
+	PMB_EACH(benchmark, best->benchmarks, best->benchmark_count) {
+		if (largest != EVERY_SIZE && benchmark->size <= largest &&
+		    strcmp(benchmark->family, best->benchmarks->family) == 0)
+			options->sizes[options->size_count++] = benchmark->size;
+	}
+	answer->repeated = true;
+	for (int run = 1; run < PMB_LAB_RUNS; run++) {
+		struct result *again = run_module(answer, options);
+
+		if (!again || pmb_result_index(again))
+			return;
+		PMB_EACH(benchmark, best->benchmarks, best->benchmark_count) {
+			const struct benchmark *rival = pmb_result_find(again, benchmark->name);
+
+			if (pmb_lab_value(rival, "time") < pmb_lab_value(benchmark, "time"))
+				*benchmark = *rival;
+		}
+	}
+}
+
 const struct result *pmb_lab_run(struct answer *answer, struct setup setup)
 {
 	static const struct result nothing;
 	struct lab *lab = answer->lab;
 	const char *module =
 		pmb_arena_printf(answer->arena, "%s/%s.so", lab->home, answer->lesson->name);
-	struct result **result = PMB_APPEND(answer->arena, lab->runs, lab->run_count);
 	struct options options = *lab->options;
+	struct result *result;
 
 	options.operands = &module;
 	options.operand_count = 1;
@@ -76,15 +111,17 @@ const struct result *pmb_lab_run(struct answer *answer, struct setup setup)
 	options.node = setup.bind ? setup.node : options.node;
 	options.progress = lab->progress;
 	options.format = pmb_report_format("table");
-	if (!result || pmb_events_parse(&options.events, setup.events ? setup.events : "time") ||
-	    pmb_run(&options, NULL, result)) {
+	if (pmb_events_parse(&options.events, setup.events ? setup.events : "time") ||
+	    !(result = run_module(answer, &options))) {
 		pmb_lab_say(answer, "The module could not be run: %s.", pmb_error());
 		lab->status = PMB_MAX(lab->status, STATUS_USAGE);
 		return &nothing;
 	}
 	answer->arguments = arguments_of(setup, options.cpu, answer->arena);
-	collect(answer, *result, setup.label);
-	return *result;
+	if (setup.repeat_up_to)
+		keep_fastest(answer, result, &options, setup.repeat_up_to);
+	collect(answer, result, setup.label);
+	return result;
 }
 
 const struct benchmark *pmb_lab_case(const struct result *result, const char *family)
@@ -115,8 +152,19 @@ const char *pmb_lab_count(struct answer *answer, const struct benchmark *benchma
 			  const char *event)
 {
 	if (isnan(pmb_lab_value(benchmark, event)))
-		return pmb_arena_printf(answer->arena, "%s that cannot be counted here", event);
+		return NULL;
 	return count_text(pmb_pass_find(&benchmark->warm, event), answer->arena);
+}
+
+void pmb_lab_say_misses(struct answer *answer, const struct result *result, const char *family,
+			const char *how, const char *other_family, const char *other_how)
+{
+	const char *one = pmb_lab_count(answer, pmb_lab_case(result, family), "l1d-misses");
+	const char *other = pmb_lab_count(answer, pmb_lab_case(result, other_family), "l1d-misses");
+
+	if (one && other)
+		pmb_lab_say(answer, "At the largest size, an iteration has %s %s, and %s %s.", one,
+			    how, other, other_how);
 }
 
 void pmb_lab_axes(struct answer *answer, const char *title, struct axis x, const char *item,

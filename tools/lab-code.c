@@ -2,13 +2,14 @@
 #include <math.h>
 
 #include "lab.h"
-#include "result/number.h"
+#include "report/text.h"
 
 #define FREQUENCY_RUNS 12
 
 void pmb_teach_matrix(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .events = "l1d-misses" });
+	const struct result *result =
+		pmb_lab_run(answer, (struct setup){ .events = "l1d-misses", .repeat_up_to = 256 });
 	double columns, rows, tiles;
 
 	pmb_lab_axes(answer, "Adding up a matrix",
@@ -21,10 +22,9 @@ void pmb_teach_matrix(struct answer *answer)
 		return;
 	pmb_lab_say(
 		answer,
-		"In the largest matrix an element took %s by rows and %s by columns: %.*f times as long. Along a row every byte of each line is used, for %s. Down a column each element is on a line of its own, which is gone before its neighbour is wanted: %s.",
-		TIME(rows), TIME(columns), TIMES(columns / rows),
-		pmb_lab_count(answer, pmb_lab_case(result, "rows"), "l1d-misses"),
-		pmb_lab_count(answer, pmb_lab_case(result, "columns"), "l1d-misses"));
+		"In the largest matrix an element took %s by rows and %s by columns: %.*f times as long. Along a row every byte of each line is used. Down a column each element is on a line of its own, which is gone before its neighbour is wanted.",
+		TIME(rows), TIME(columns), TIMES(columns / rows));
+	pmb_lab_say_misses(answer, result, "rows", "by rows", "columns", "by columns");
 	pmb_lab_say(
 		answer,
 		"Tiles go down the columns too, but only a few rows at a time, so that lines are used up while they are in the cache. That took %s an element, %s.",
@@ -36,7 +36,8 @@ void pmb_teach_matrix(struct answer *answer)
 
 void pmb_teach_layout(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .events = "l1d-misses" });
+	const struct result *result = pmb_lab_run(
+		answer, (struct setup){ .events = "l1d-misses", .repeat_up_to = 1 << 16 });
 	const struct series *structs, *arrays;
 
 	pmb_lab_axes(answer, "Adding up one field",
@@ -49,12 +50,12 @@ void pmb_teach_layout(struct answer *answer)
 		return;
 	pmb_lab_say(
 		answer,
-		"Over %s records, each took %s in an array of structs and %s in a struct of arrays: %.*f times as long. The loop wants 8 bytes of each 64-byte record but has to fetch them all, for %s against %s.",
+		"Over %s records, each took %s in an array of structs and %s in a struct of arrays: %.*f times as long. The loop wants 8 bytes of each 64-byte record but has to fetch them all.",
 		pmb_count_text(structs->points[structs->count - 1].x).text,
 		TIME(pmb_lab_last(structs)), TIME(pmb_lab_last(arrays)),
-		TIMES(pmb_lab_last(structs) / pmb_lab_last(arrays)),
-		pmb_lab_count(answer, pmb_lab_case(result, "array_of_structs"), "l1d-misses"),
-		pmb_lab_count(answer, pmb_lab_case(result, "struct_of_arrays"), "l1d-misses"));
+		TIMES(pmb_lab_last(structs) / pmb_lab_last(arrays)));
+	pmb_lab_say_misses(answer, result, "array_of_structs", "with structs", "struct_of_arrays",
+			   "with arrays");
 	pmb_lab_say(
 		answer,
 		"With only %.0f records the times were %s and %s. Layout matters once the data outgrow a cache, and the right one depends on which fields the hot loop uses.",
@@ -73,15 +74,20 @@ static double item_bar(struct answer *answer, const char *label, const struct be
 void pmb_teach_branches(struct answer *answer)
 {
 	const struct result *result =
-		pmb_lab_run(answer, (struct setup){ .events = "instructions,branch-misses" });
+		pmb_lab_run(answer, (struct setup){ .events = "instructions,branch-misses",
+						    .repeat_up_to = EVERY_SIZE });
 	double sorted, shuffled, branchless;
 
 	pmb_lab_axes(answer, "Adding up the large values", (struct axis){ 0 }, "value",
 		     SPACING_FROM_ZERO);
-	answer->chart.caption = "The counts are for all 262,144 values.";
+
 	sorted = item_bar(answer, "sorted", pmb_lab_case(result, "sorted"));
 	shuffled = item_bar(answer, "shuffled", pmb_lab_case(result, "shuffled"));
 	branchless = item_bar(answer, "no branch", pmb_lab_case(result, "branchless"));
+	if (pmb_lab_count(answer, result->benchmarks, "instructions"))
+		answer->chart.caption = pmb_arena_printf(
+			answer->arena, "The fastest of %d runs. The counts are for all %s values.",
+			PMB_LAB_RUNS, pmb_count_text((double)result->benchmarks->items).text);
 	if (!pmb_lab_shows(answer, shuffled, sorted, 1.5,
 			   "shuffled values being slower than sorted ones"))
 		return;
@@ -104,10 +110,10 @@ void pmb_teach_false_sharing(struct answer *answer)
 		pmb_lab_say(answer, "Skipped: it takes two cores, and only one is allowed here.");
 		return;
 	}
-	result = pmb_lab_run(answer, (struct setup){ .events = "instructions" });
+	result = pmb_lab_run(answer, (struct setup){ 0 });
 	pmb_lab_axes(answer, "Counting, each thread by itself", (struct axis){ 0 }, "increment",
 		     SPACING_FROM_ZERO);
-	answer->chart.caption = "The counts are for 1,000 increments on every thread.";
+
 	alone = item_bar(answer, "1 thread", result->benchmarks);
 	apart = item_bar(answer, "2, own lines", pmb_lab_case(result, "own_lines"));
 	shared = item_bar(answer, "2, one line", pmb_lab_case(result, "one_line"));
@@ -128,11 +134,14 @@ void pmb_teach_false_sharing(struct answer *answer)
 		"A core must own a whole line to write to any of it, so the line travels back and forth. Pad what different threads write, or let each count privately and add up at the end.");
 }
 
-static const char *verdict_of(const struct benchmark *benchmark)
+static void tell_of_verdict(struct answer *answer, const char *what,
+			    const struct benchmark *benchmark)
 {
-	if (benchmark->work.source != SOURCE_EXACT)
-		return "not something that it can judge on this machine";
-	return pmb_verdict_names[benchmark->verdict];
+	const char *count = pmb_lab_count(answer, benchmark, "instructions");
+
+	if (count && benchmark->work.source == SOURCE_EXACT)
+		pmb_lab_say(answer, BULLET "%s: %s, and the verdict is '%s'.", what, count,
+			    pmb_verdict_names[benchmark->verdict]);
 }
 
 void pmb_teach_optimizer(struct answer *answer)
@@ -156,14 +165,12 @@ void pmb_teach_optimizer(struct answer *answer)
 		return;
 	pmb_lab_say(
 		answer,
-		"%s additions really took %s and %s. With the result unused the compiler deleted the loop, leaving %s; pmbench's verdict on that is: %s.",
+		"%s additions really took %s. With the result unused, the compiler deleted the loop. Keeping the result is not enough either: it then replaced the loop by one multiplication, which took %s. Such times merely look fast; only a count shows that the work is gone.",
 		pmb_count_text((double)honest->size).text, TIME(pmb_lab_value(honest, "time")),
-		pmb_lab_count(answer, honest, "instructions"),
-		pmb_lab_count(answer, unused, "instructions"), verdict_of(unused));
-	pmb_lab_say(
-		answer,
-		"Keeping the result is not enough. The compiler replaced the loop by a multiplication, %s at any size, and the verdict is: %s. A time alone would only have looked fast; the counts show that the work is gone.",
-		pmb_lab_count(answer, closed, "instructions"), verdict_of(closed));
+		pmb_figure_text(pmb_pass_find(&closed->warm, "time")).text);
+	tell_of_verdict(answer, "Unused", unused);
+	tell_of_verdict(answer, "Closed form", closed);
+	tell_of_verdict(answer, "Honest", honest);
 }
 
 /* The slowest and the fastest of a series. */
@@ -188,9 +195,9 @@ void pmb_teach_frequency(struct answer *answer)
 	pmb_chart_series(chart, "on a busy core");
 	pmb_chart_series(chart, "after a nap");
 	for (int run = 1; run <= FREQUENCY_RUNS; run++) {
-		const struct setup setup = { .events = "cycles,instructions",
-					     .label = pmb_arena_printf(answer->arena, "run%d",
-								       run) };
+		const struct setup setup = {
+			.events = "cycles", .label = pmb_arena_printf(answer->arena, "run%d", run)
+		};
 		const struct result *result = pmb_lab_run(answer, setup);
 
 		if (!(busy = pmb_lab_case(result, "busy")))
@@ -221,6 +228,5 @@ void pmb_teach_frequency(struct answer *answer)
 	if (busy)
 		pmb_lab_say(
 			answer,
-			"The clock rate follows the load, the temperature and the other cores, so a small difference in time between two runs may mean nothing. The work is %s. That is why pmbench reports cycles beside time, and fails a build on counts alone.",
-			pmb_lab_count(answer, busy, "instructions"));
+			"The clock rate follows the load, the temperature and the other cores, so a small difference in time between two runs may mean nothing. That is why pmbench reports cycles beside time, and fails a build on counts alone.");
 }

@@ -5,6 +5,8 @@
 #include "lab.h"
 #include "result/number.h"
 
+#define LINE_JUMP 1.15
+
 static const struct axis data_size = { "size of the data", UNIT_BYTES, SPACING_LOG2 };
 
 static const struct cache_shape *advertised(const struct answer *answer, enum cache_level level)
@@ -15,8 +17,8 @@ static const struct cache_shape *advertised(const struct answer *answer, enum ca
 /* What to add to a figure that was found, for comparison. */
 static const char *beside(struct answer *answer, double value, const char *text)
 {
-	return value > 0 ? pmb_arena_printf(answer->arena, "the system advertises %s", text)
-			 : "the system does not say";
+	return value > 0 ? pmb_arena_printf(answer->arena, "advertised: %s", text)
+			 : "none advertised";
 }
 
 void pmb_teach_cold_warm(struct answer *answer)
@@ -51,18 +53,18 @@ static void tell_of_level(struct answer *answer, const struct level *level, size
 	const uint64_t size =
 		index < 3 ? advertised(answer, CACHE_L1D + (unsigned int)index)->size : 0;
 	const char *cycles = isnan(cycle_ns) ? ""
-					     : pmb_arena_printf(answer->arena, " or %.0f cycles",
+					     : pmb_arena_printf(answer->arena, ", %.0f cycles",
 								level->height / cycle_ns);
 
-	pmb_lab_say(answer, "L%zu holds about %s (%s), at %s%s a load.", index + 1,
-		    SIZE(level->end), beside(answer, (double)size, SIZE(size)), TIME(level->height),
-		    cycles);
+	pmb_lab_say(answer, BULLET "L%zu: about %s (%s), %s%s", index + 1, SIZE(level->end),
+		    beside(answer, (double)size, SIZE(size)), TIME(level->height), cycles);
 }
 
 void pmb_teach_latency(struct answer *answer)
 {
-	const struct result *result =
-		pmb_lab_run(answer, (struct setup){ .events = "cycles", .huge_pages = true });
+	const struct result *result = pmb_lab_run(
+		answer,
+		(struct setup){ .events = "cycles", .huge_pages = true, .repeat_up_to = 4 << 20 });
 	const struct benchmark *smallest = result->benchmarks;
 	const double cycle_ns = pmb_lab_value(smallest, "time") / pmb_lab_value(smallest, "cycles");
 	struct level levels[PMB_LEVELS_MAX];
@@ -109,7 +111,8 @@ static double highest(const struct series *series)
 
 void pmb_teach_bandwidth(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .huge_pages = true });
+	const struct result *result =
+		pmb_lab_run(answer, (struct setup){ .huge_pages = true, .repeat_up_to = 2 << 20 });
 	const struct series *read, *write;
 
 	answer->chart = (struct chart){
@@ -135,8 +138,12 @@ void pmb_teach_bandwidth(struct answer *answer)
 		TIME(64e9 / pmb_lab_last(read)));
 }
 
-/* The point after which a curve rises the most for good, or NULL. */
-static const struct point *before_jump(const struct series *series, double *low, double *high)
+/*
+ * The point after which a curve first rises for good by the factor `least`, or else rises the most.
+ * NULL, with NAN for the heights on either side, if there is no curve.
+ */
+static const struct point *before_jump(const struct series *series, double least, double *low,
+				       double *high)
 {
 	const struct point *best = NULL;
 	double after = INFINITY;
@@ -146,7 +153,7 @@ static const struct point *before_jump(const struct series *series, double *low,
 		const struct point *point = &series->points[i - 1];
 
 		after = fmin(after, point[1].y);
-		if (!best || after / point->y > *high / *low) {
+		if (!best || after / point->y >= fmin(*high / *low, least)) {
 			best = point;
 			*low = point->y;
 			*high = after;
@@ -157,7 +164,8 @@ static const struct point *before_jump(const struct series *series, double *low,
 
 void pmb_teach_stride(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .huge_pages = true });
+	const struct result *result = pmb_lab_run(
+		answer, (struct setup){ .huge_pages = true, .repeat_up_to = EVERY_SIZE });
 	const uint32_t line = advertised(answer, CACHE_L1D)->line;
 	const struct point *last;
 	double near, far;
@@ -165,11 +173,12 @@ void pmb_teach_stride(struct answer *answer)
 	pmb_lab_axes(answer, "Two loads from each block",
 		     (struct axis){ "distance between the two loads", UNIT_BYTES, SPACING_LOG2 },
 		     "load", SPACING_FROM_ZERO);
-	last = before_jump(pmb_lab_line(answer, result, "stride", "stride"), &near, &far);
+	last = before_jump(pmb_lab_line(answer, result, "stride", "stride"), LINE_JUMP, &near,
+			   &far);
 	if (line)
 		pmb_chart_mark(&answer->chart, pmb_arena_printf(answer->arena, "line %u B", line),
 			       line);
-	if (!pmb_lab_shows(answer, far, near, 1.15,
+	if (!pmb_lab_shows(answer, far, near, LINE_JUMP,
 			   "a distance at which the second load costs more"))
 		return;
 	pmb_lab_say(
@@ -187,7 +196,8 @@ void pmb_teach_stride(struct answer *answer)
 
 void pmb_teach_associativity(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .events = "l1d-misses" });
+	const struct result *result = pmb_lab_run(
+		answer, (struct setup){ .events = "l1d-misses", .repeat_up_to = EVERY_SIZE });
 	const struct cache_shape *cache = advertised(answer, CACHE_L1D);
 	const struct series *one_set, *padded;
 	const struct point *last;
@@ -198,7 +208,7 @@ void pmb_teach_associativity(struct answer *answer)
 		     SPACING_FROM_ZERO);
 	one_set = pmb_lab_line(answer, result, "one_set", "all in one set");
 	padded = pmb_lab_line(answer, result, "padded", "each in its own set");
-	last = before_jump(one_set, &fits, &overflows);
+	last = before_jump(one_set, 1.5, &fits, &overflows);
 	if (cache->ways)
 		pmb_chart_mark(&answer->chart,
 			       pmb_arena_printf(answer->arena, "%u ways", cache->ways),
@@ -213,15 +223,15 @@ void pmb_teach_associativity(struct answer *answer)
 		beside(answer, cache->ways, pmb_count_text(cache->ways).text));
 	pmb_lab_say(
 		answer,
-		"With one line of padding between them, even %.0f lines took only %s a load, with %s an iteration against %s. Beware of strides that are large powers of two.",
-		padded->points[padded->count - 1].x, TIME(pmb_lab_last(padded)),
-		pmb_lab_count(answer, pmb_lab_case(result, "padded"), "l1d-misses"),
-		pmb_lab_count(answer, pmb_lab_case(result, "one_set"), "l1d-misses"));
+		"With one line of padding between them, even %.0f lines took only %s a load. Beware of strides that are large powers of two.",
+		padded->points[padded->count - 1].x, TIME(pmb_lab_last(padded)));
+	pmb_lab_say_misses(answer, result, "one_set", "in one set", "padded", "with padding");
 }
 
 void pmb_teach_prefetch(struct answer *answer)
 {
-	const struct result *result = pmb_lab_run(answer, (struct setup){ .huge_pages = true });
+	const struct result *result =
+		pmb_lab_run(answer, (struct setup){ .huge_pages = true, .repeat_up_to = 1 << 20 });
 	const struct series *random, *ordered;
 
 	pmb_lab_axes(answer, "The same chase in two orders", data_size, "load", SPACING_LOG10);
@@ -246,16 +256,17 @@ void pmb_teach_prefetch(struct answer *answer)
 void pmb_teach_tlb(struct answer *answer)
 {
 	const struct result *on_small =
-		pmb_lab_run(answer, (struct setup){ .label = "small-pages" });
-	const struct result *on_huge =
-		pmb_lab_run(answer, (struct setup){ .label = "huge-pages", .huge_pages = true });
+		pmb_lab_run(answer, (struct setup){ .label = "small-pages", .repeat_up_to = 2048 });
+	const struct result *on_huge = pmb_lab_run(
+		answer,
+		(struct setup){ .label = "huge-pages", .huge_pages = true, .repeat_up_to = 2048 });
 	const struct benchmark *largest = pmb_lab_case(on_huge, "pages");
 	const bool granted = largest && largest->placement.huge_bytes > 0;
 	const struct series *small, *huge;
 
 	pmb_lab_axes(answer, "One line from each page",
 		     (struct axis){ "lines, each a small page apart", UNIT_COUNT, SPACING_LOG2 },
-		     "load", SPACING_FROM_ZERO);
+		     "load", SPACING_LOG10);
 	small = pmb_lab_line(answer, on_small, "pages", "small pages");
 	if (largest && !granted) {
 		answer->finding = FINDING_ABSENT;

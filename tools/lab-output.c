@@ -14,6 +14,11 @@ static bool has_chart(const struct answer *answer)
 	return answer->chart.series[0].count > 0;
 }
 
+static bool is_item(const char *paragraph)
+{
+	return strncmp(paragraph, BULLET, strlen(BULLET)) == 0;
+}
+
 void pmb_lab_print(FILE *file, const struct answer *answer, const struct report_style *style)
 {
 	const unsigned int columns = PMB_MIN(style->columns - 1, PROSE_COLUMNS);
@@ -30,8 +35,12 @@ void pmb_lab_print(FILE *file, const struct answer *answer, const struct report_
 		fputc('\n', file);
 	}
 	PMB_EACH(paragraph, answer->paragraphs, answer->paragraph_count) {
-		pmb_page_say(&page, 0, 0, TONE_PLAIN, "%s", *paragraph);
-		fputc('\n', file);
+		const bool last = paragraph + 1 == answer->paragraphs + answer->paragraph_count;
+		const size_t indent = is_item(*paragraph) ? 2 : 0;
+
+		pmb_page_say(&page, indent, indent, TONE_PLAIN, "%s", *paragraph);
+		if (!indent || last || !is_item(paragraph[1]))
+			fputc('\n', file);
 	}
 	answer->arena->failed |= pmb_page_flush(&page) < 0;
 }
@@ -100,7 +109,8 @@ static void put_lesson(FILE *file, const struct answer *answer)
 	if (has_chart(answer))
 		pmb_html_chart(file, &answer->chart);
 	PMB_EACH(paragraph, answer->paragraphs, answer->paragraph_count)
-		pmb_html(file, "<p>%s</p>\n", *paragraph);
+		pmb_html(file, "<p%m>%s</p>\n", is_item(*paragraph) ? " class=\"item\"" : "",
+			 *paragraph);
 	if (answer->case_count) {
 		cases.benchmarks += answer->first_case;
 		cases.benchmark_count = answer->case_count;

@@ -28,6 +28,7 @@ struct answer {
 	const struct lesson *lesson;
 	enum finding finding;
 	struct chart chart;
+	bool repeated;
 	bool per_item; /* Its lines show the time for each item, not each iteration. */
 	const char **paragraphs;
 	size_t paragraph_count;
@@ -59,12 +60,17 @@ void pmb_teach_frequency(struct answer *answer);
 
 /* ---- lab-answer.c: what lessons are made of ---- */
 
+#define PMB_LAB_RUNS 5 /* Of a case that is repeated. */
+#define EVERY_SIZE UINT64_MAX
+
 struct setup {
 	const char *events; /* Besides time, or NULL. */
 	const char *label;  /* Tells several runs of one module apart, or NULL. */
 	bool cold, huge_pages;
 	bool bind;
 	int node;
+	/* Cases of at most this size are run several times, and the fastest run is kept. */
+	uint64_t repeat_up_to;
 };
 
 /* Run the lesson's module. The result belongs to the lab; it is empty if nothing could run. */
@@ -76,9 +82,13 @@ const struct benchmark *pmb_lab_case(const struct result *result, const char *fa
 /* A warm figure; NAN if it or the case is missing. */
 double pmb_lab_value(const struct benchmark *benchmark, const char *event);
 
-/* "4,096 l1d-misses (modelled)" for an event of a case's warm pass, or why there is no count. */
+/* "4,096 l1d-misses (modelled)" for an event of a case's warm pass. NULL if it was not counted. */
 const char *pmb_lab_count(struct answer *answer, const struct benchmark *benchmark,
 			  const char *event);
+
+/* Set the L1 misses of two benchmarks' largest cases side by side, if they were counted. */
+void pmb_lab_say_misses(struct answer *answer, const struct result *result, const char *family,
+			const char *how, const char *other_family, const char *other_how);
 
 /* Begin a chart of the time for each `item`, such as "load". */
 void pmb_lab_axes(struct answer *answer, const char *title, struct axis x, const char *item,
@@ -94,7 +104,8 @@ double pmb_lab_bar(struct answer *answer, const char *label, const struct pass *
 /* Mark the advertised caches on an x axis of which each unit takes `bytes`. */
 void pmb_lab_mark_caches(struct answer *answer, double bytes);
 
-/* Add a paragraph. */
+/* Add a paragraph, or after BULLET an item of a list. */
+#define BULLET "• "
 void pmb_lab_say(struct answer *answer, const char *format, ...) PMB_PRINTF(2, 3);
 
 /*
@@ -114,7 +125,7 @@ double pmb_lab_last(const struct series *series);
 
 /* ---- lab-levels.c ---- */
 
-#define PMB_LEVELS_MAX 6
+#define PMB_LEVELS_MAX 5
 
 struct level {
 	double height;

@@ -30,7 +30,7 @@ static const char page_style[] =
 	"pre{background:var(--tint);padding:.8rem;overflow-x:auto;border-radius:4px}\n"
 	".good,.bad{font-weight:600;white-space:nowrap}.good{color:var(--good)}"
 	".bad{color:var(--bad)}\n"
-	".lead{font-size:1.15rem}\n"
+	".lead{font-size:1.15rem}.item{margin:.1rem 0 .1rem 1.7rem;text-indent:-.7rem}\n"
 	".finding{border-left:4px solid var(--bad);background:var(--tint);padding:.5rem .8rem;"
 	"max-width:none;break-inside:avoid}.finding.mild{border-color:var(--soft)}\n"
 	".scroll{overflow-x:auto}\n"

@@ -9,6 +9,8 @@
 #define WIDTH_MAX 100
 #define TICK_SPACING 9 /* Columns for a label under the axis, and the gap after it. */
 
+#define OVERHANG 4 /* Of the last label, past the end of the axis. */
+
 #define PLAIN ""
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
@@ -25,9 +27,11 @@ static const struct look {
 };
 
 #define AT_MOST_MARKER "▽"
+#define SHARED_MARKER "◉"
 
 struct cell {
 	const char *glyph, *color;
+	const struct look *marked; /* The series that has a point here, or NULL. */
 };
 
 struct canvas {
@@ -35,6 +39,7 @@ struct canvas {
 	bool color;
 	struct scale x, y;
 	int margin, width, height;
+	bool at_most, shared; /* Those markers were used. */
 	struct cell cells[HEIGHT_MAX][WIDTH_MAX];
 };
 
@@ -74,7 +79,7 @@ static void draw_column(struct canvas *canvas, const struct look *look, int colu
 			glyph = in < out ? "╯" : "╮";
 		else if (row == out)
 			glyph = in < out ? "╭" : "╰";
-		canvas->cells[row][column] = (struct cell){ glyph, look->color };
+		canvas->cells[row][column] = (struct cell){ glyph, look->color, NULL };
 	}
 }
 
@@ -89,6 +94,18 @@ static void draw_segment(struct canvas *canvas, const struct look *look, const s
 			    (int)lround(start + rise * (i + 1) / between));
 }
 
+static void draw_marker(struct canvas *canvas, const struct look *look, const struct point *point)
+{
+	struct cell *cell = &canvas->cells[row_of(canvas, point->y)][column_of(canvas, point->x)];
+	const bool shared = cell->marked && cell->marked != look && !point->at_most;
+
+	*cell = (struct cell){ shared ? SHARED_MARKER : look->marker, look->color, look };
+	if (point->at_most)
+		cell->glyph = AT_MOST_MARKER;
+	canvas->at_most |= point->at_most;
+	canvas->shared |= shared;
+}
+
 /* Markers go over all lines, and the first series over the others. */
 static void draw_series(struct canvas *canvas, const struct chart *chart)
 {
@@ -99,11 +116,8 @@ static void draw_series(struct canvas *canvas, const struct chart *chart)
 			draw_segment(canvas, &looks[i], &series->points[n - 1], &series->points[n]);
 	}
 	for (size_t i = chart->series_count; i-- > 0;) {
-		PMB_EACH(point, chart->series[i].points, chart->series[i].count) {
-			canvas->cells[row_of(canvas, point->y)][column_of(canvas, point->x)] =
-				(struct cell){ point->at_most ? AT_MOST_MARKER : looks[i].marker,
-					       looks[i].color };
-		}
+		PMB_EACH(point, chart->series[i].points, chart->series[i].count)
+			draw_marker(canvas, &looks[i], point);
 	}
 }
 
@@ -112,7 +126,7 @@ static int put_label(const struct canvas *canvas, int used, int column, const ch
 {
 	const int width = (int)pmb_text_width(label);
 	const int start = PMB_MIN(canvas->margin + 2 + column - width / 2,
-				  canvas->margin + 2 + canvas->width - width);
+				  canvas->margin + 2 + canvas->width + OVERHANG - width);
 
 	if (used && start <= used)
 		return used;
@@ -129,7 +143,7 @@ static void put_marks(struct canvas *canvas, const struct chart *chart)
 
 		used = put_label(canvas, used, column, mark->label);
 		for (int row = 0; row < canvas->height; row++)
-			canvas->cells[row][column] = (struct cell){ "┊", FAINT };
+			canvas->cells[row][column] = (struct cell){ "┊", FAINT, NULL };
 	}
 	if (used)
 		fputc('\n', canvas->file);
@@ -177,33 +191,39 @@ static void put_x_axis(const struct canvas *canvas)
 	fputc('\n', canvas->file);
 }
 
-/* The series on the left, and the name of the x axis on the right if there is room. */
+static void put_x_title(const struct canvas *canvas, const struct chart *chart)
+{
+	fprintf(canvas->file, "%*s%s\n",
+		canvas->margin + 2 +
+			PMB_MAX(canvas->width - (int)pmb_text_width(chart->x.title), 0) / 2,
+		"", chart->x.title);
+}
+
+static void put_key(const struct canvas *canvas, bool *any, const char *color, const char *marker,
+		    const char *name)
+{
+	fprintf(canvas->file, "%*s", *any ? 3 : canvas->margin + 2, "");
+	paint(canvas->file, canvas->color, color, marker);
+	fprintf(canvas->file, " %s", name);
+	*any = true;
+}
+
 static void put_legend(const struct canvas *canvas, const struct chart *chart)
 {
-	int room = canvas->width - (int)pmb_text_width(chart->x.title);
-	bool at_most = false;
+	bool any = false;
 
-	fprintf(canvas->file, "%*s", canvas->margin + 2, "");
 	for (size_t i = 0; i < chart->series_count; i++) {
 		const struct series *series = &chart->series[i];
 
-		PMB_EACH(point, series->points, series->count)
-			at_most |= point->at_most;
-		if (!series->count || chart->series_count == 1)
-			continue;
-		paint(canvas->file, canvas->color, looks[i].color, looks[i].marker);
-		fprintf(canvas->file, " %s   ", series->name);
-		room -= (int)pmb_text_width(series->name) + 5;
+		if (series->count && chart->series_count > 1)
+			put_key(canvas, &any, looks[i].color, looks[i].marker, series->name);
 	}
-	if (at_most) {
-		fputs(AT_MOST_MARKER " at most   ", canvas->file);
-		room -= (int)pmb_text_width(AT_MOST_MARKER " at most   ");
-	}
-	if (room < 0) {
-		fprintf(canvas->file, "\n%*s", canvas->margin + 2, "");
-		room = canvas->width - (int)pmb_text_width(chart->x.title);
-	}
-	fprintf(canvas->file, "%*s%s\n", PMB_MAX(room, 0), "", chart->x.title);
+	if (canvas->shared)
+		put_key(canvas, &any, PLAIN, SHARED_MARKER, "overlap");
+	if (canvas->at_most)
+		put_key(canvas, &any, PLAIN, AT_MOST_MARKER, "at most");
+	if (any)
+		fputc('\n', canvas->file);
 }
 
 /* Evenly spaced ticks should get evenly spaced rows. */
@@ -228,13 +248,14 @@ static void put_lines(FILE *file, const struct chart *chart, const struct report
 
 		canvas.margin = PMB_MAX(canvas.margin, width);
 	}
-	canvas.width = PMB_MAX(columns - canvas.margin - 3, 2);
+	canvas.width = PMB_MAX(columns - canvas.margin - 2 - OVERHANG, 2);
 	canvas.height = choose_height(&canvas.y);
 	put_marks(&canvas, chart);
 	draw_series(&canvas, chart);
 	for (int row = canvas.height; row-- > 0;)
 		put_row(&canvas, row);
 	put_x_axis(&canvas);
+	put_x_title(&canvas, chart);
 	put_legend(&canvas, chart);
 }
 
@@ -283,6 +304,7 @@ void pmb_plot_chart(FILE *file, const struct chart *chart, const struct report_s
 	else
 		put_lines(file, chart, style);
 	if (chart->caption) {
+		fputs(chart->bars ? "\n" : "", file);
 		paint(file, style->color, FAINT, chart->caption);
 		fputc('\n', file);
 	}
