@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "event/generic.h"
-#include "event/names.h"
+#include "event/known.h"
 #include "event/pfm.h"
 
 #define SEPARATORS ", \t\r\n"

@@ -58,7 +58,7 @@ bool pmb_generic_event(size_t index, struct generic_event *event)
 		return false;
 	*event = (struct generic_event){
 		.type = PERF_TYPE_HW_CACHE,
-		.config = cache | (access / 2) << 8 | (access % 2) << 16,
+		.config = (uint32_t)(cache | (access / 2) << 8 | (access % 2) << 16),
 	};
 	stpcpy(stpcpy(event->name, caches[cache]), accesses[access]);
 	return true;

@@ -6,8 +6,7 @@
 
 struct generic_event {
 	char name[32];
-	uint32_t type;
-	uint64_t config;
+	uint32_t type, config;
 	bool is_synonym; /* Of the one before it. */
 };
 

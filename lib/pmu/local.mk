@@ -14,7 +14,7 @@ lib_libcore_la_SOURCES += \
 	lib/event/catalog.c lib/event/catalog.h \
 	lib/event/event.c lib/event/event.h \
 	lib/event/generic.c lib/event/generic.h \
-	lib/event/names.c lib/event/names.h \
+	lib/event/known.c lib/event/known.h \
 	lib/event/pfm.c lib/event/pfm.h \
 	lib/pmu/cores.c lib/pmu/cores.h \
 	lib/pmu/group.c lib/pmu/group.h \

@@ -17,9 +17,7 @@ load common
 
 @test "every listed name of pmbench's or perf's can be asked for" {
 	run -0 pmbench events --list
-	for name in $(grep -v '^[A-Z0-9_]*$' <<<"$output" | awk 'NR % 6 == 0'); do
-		pmbench events "$name" >/dev/null
-	done
+	grep -v '^[A-Z0-9_]*$' <<<"$output" | xargs -n 30 pmbench events
 }
 
 @test "an unknown event gets one line with the nearest name" {

@@ -92,6 +92,7 @@ static void context_switches_are_counted_or_refused(void **state)
 
 static void hardware_counts_a_known_loop(void **state)
 {
+	const char *direct = getenv("EXPECT_DIRECT");
 	uint64_t once;
 
 	(void)state;
@@ -99,8 +100,8 @@ static void hardware_counts_a_known_loop(void **state)
 	once = measure(0, pmb_linux_kernel.spin, 1);
 	assert_int_equal(measure(0, pmb_linux_kernel.spin, 1001) - once, 2000);
 	assert_true(counts[1] >= 1000 / 8);
-	if (getenv("EXPECT_DIRECT"))
-		assert_int_equal(pmb_pmu_is_direct(pmu, 0), *getenv("EXPECT_DIRECT") == '1');
+	if (direct)
+		assert_int_equal(pmb_pmu_is_direct(pmu, 0), *direct == '1');
 }
 
 static void hardware_counts_more_events_than_it_has_counters(void **state)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "event/generic.h"
-#include "event/names.h"
+#include "event/known.h"
 #include "unit.h"
 
 static struct event_list list;

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "event/generic.h"
-#include "event/names.h"
+#include "event/known.h"
 
 static const struct event_name own_names[] = {
 	{ NAME_OWN, "time", "nanoseconds" },

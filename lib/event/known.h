@@ -1,6 +1,6 @@
 /* Every name that is known, for listing and for suggestions. */
-#ifndef PMB_EVENT_NAMES_H
-#define PMB_EVENT_NAMES_H
+#ifndef PMB_EVENT_KNOWN_H
+#define PMB_EVENT_KNOWN_H
 
 #include "event/catalog.h"
 
