@@ -40,7 +40,8 @@ static void set_figures(struct sheet *sheet, json_t *row, const struct figures *
 	pmb_sheet_set(sheet, row, "label", pmb_sheet_string(sheet, label));
 }
 
-static void set_verdict(struct sheet *sheet, json_t *row, const struct benchmark *benchmark)
+static void set_verdict(struct sheet *sheet, json_t *row, const struct benchmark *benchmark,
+			bool measured)
 {
 	const char *verdict = pmb_verdict_names[benchmark->verdict];
 	bool skipped = benchmark->verdict == VERDICT_SKIPPED;
@@ -48,6 +49,11 @@ static void set_verdict(struct sheet *sheet, json_t *row, const struct benchmark
 	pmb_sheet_set(sheet, row, "verdict", json_string(verdict));
 	if (benchmark->verdict == VERDICT_OK)
 		return;
+	/* An error means that the row has no figures to trust, which a regression has. */
+	if (measured) {
+		pmb_sheet_set(sheet, row, "reason", pmb_sheet_string(sheet, benchmark->reason));
+		return;
+	}
 	pmb_sheet_set(sheet, row, skipped ? "skipped" : "error_occurred", json_true());
 	pmb_sheet_set(sheet, row, skipped ? "skip_message" : "error_message",
 		      pmb_sheet_string(sheet, pmb_arena_printf(&sheet->arena, "%s: %s", verdict,
@@ -64,8 +70,13 @@ static void put_row(struct sheet *sheet, const struct benchmark *benchmark, bool
 				(json_int_t)PMB_MAX(benchmark->thread_count, 1));
 
 	pmb_sheet_set(sheet, row, "iterations", pmb_json_number(pmb_iterations(benchmark, cold)));
-	set_verdict(sheet, row, benchmark);
+	set_verdict(sheet, row, benchmark, series->count);
 	set_figures(sheet, row, series);
+	/* compare.py takes a row without a time only as an aggregate, and 0 would be a lie. */
+	if (!json_object_get(row, "real_time")) {
+		pmb_sheet_set(sheet, row, "run_type", json_string("aggregate"));
+		pmb_sheet_set(sheet, row, "aggregate_name", json_string("untimed"));
+	}
 	fputs(sheet->written++ ? ",\n    " : "\n    ", sheet->file);
 	pmb_sheet_dump(sheet, row);
 }

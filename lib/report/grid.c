@@ -33,14 +33,22 @@ static size_t room_after(const struct page *page, size_t used)
 	return page->style->columns > used + 2 ? page->style->columns - used : 2;
 }
 
+/* Up to the last space that does not part a number from its unit, or else as far as it can. */
+static size_t line_length(const char *text, size_t most)
+{
+	for (size_t length = most; length > most / 3; length--) {
+		if (text[length] == ' ' && !strchr(" 0123456789", text[length - 1]))
+			return length;
+	}
+	return most;
+}
+
 static void wrap(struct page *page, size_t indent, size_t hang, enum tone tone, const char *text)
 {
 	for (size_t margin = indent; *text; margin = indent + hang) {
 		size_t bytes = pmb_text_fit(text, room_after(page, margin));
-		const char *space = text[bytes] ? memrchr(text, ' ', bytes + 1) : NULL;
 
-		if (space && space > text)
-			bytes = (size_t)(space - text);
+		bytes = text[bytes] ? line_length(text, bytes) : bytes;
 		put(page, margin, tone, text, bytes);
 		fputc('\n', page->file);
 		text += bytes + strspn(text + bytes, " ");
@@ -174,12 +182,21 @@ static void put_cell(struct line *line, struct cell cell, size_t width, bool lef
 	line->owed = left ? spare : 0;
 }
 
+static bool is_blank(const struct grid *grid, size_t first, size_t end, size_t row)
+{
+	while (first < end && !grid->columns[first].cells[row].text)
+		first++;
+	return first == end;
+}
+
 static void put_row(struct grid *grid, size_t first, size_t end, const size_t *row)
 {
 	const struct column *names = grid->columns;
 	struct cell name = row ? names->cells[*row] : (struct cell){ names->title, TONE_FAINT };
 	struct line line = { grid->page, INDENT };
 
+	if (row && is_blank(grid, first, end, *row))
+		return;
 	if (name.text && pmb_text_width(name.text) > names->width) {
 		wrap(grid->page, INDENT, GAP, name.tone, name.text);
 		name.text = NULL;
@@ -237,6 +254,20 @@ static size_t block_end(const struct grid *grid, size_t first)
 	return end;
 }
 
+/* To the longest name that takes no more than `most`. */
+static void narrow_names(struct grid *grid, size_t most)
+{
+	struct column *names = grid->columns;
+
+	names->width = pmb_text_width(names->title);
+	PMB_EACH(cell, names->cells, grid->rows) {
+		size_t width = cell->text ? pmb_text_width(cell->text) : 0;
+
+		if (width <= most)
+			names->width = PMB_MAX(names->width, width);
+	}
+}
+
 void pmb_grid_print(struct grid *grid)
 {
 	size_t beside_widest, beside_all;
@@ -247,11 +278,7 @@ void pmb_grid_print(struct grid *grid)
 	beside_widest =
 		PMB_MAX(room_after(grid->page, INDENT + fit_headings(grid)), NAME_COLUMNS_MIN);
 	beside_all = room_after(grid->page, INDENT + span(grid, 1, grid->count));
-	if (grid->columns->width > beside_all)
-		grid->columns->width = PMB_MIN(grid->columns->width,
-					       beside_all >= NAME_COLUMNS_FAIR
-						       ? beside_all
-						       : PMB_MIN(beside_widest, NAME_COLUMNS_FAIR));
+	narrow_names(grid, PMB_MAX(beside_all, PMB_MIN(beside_widest, NAME_COLUMNS_FAIR)));
 	for (size_t first = 1, end; first < grid->count; first = end) {
 		end = block_end(grid, first);
 		if (first > 1)

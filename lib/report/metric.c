@@ -76,7 +76,9 @@ static struct figures pass_figures(struct arena *arena, const struct benchmark *
 
 	PMB_EACH(figure, pass->figures, pass->figure_count) {
 		add(arena, &figures, *figure);
-		if (strcmp(figure->event, "time") == 0) {
+		/* The rate of work that was not done would only mislead. */
+		if (strcmp(figure->event, "time") == 0 &&
+		    pmb_verdict_keeps_figures(benchmark->verdict)) {
 			add_quotient(arena, &figures, METRIC_BYTES, 1e9 * (double)benchmark->bytes,
 				     figure);
 			add_quotient(arena, &figures, METRIC_ITEMS, 1e9 * (double)benchmark->items,

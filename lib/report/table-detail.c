@@ -36,6 +36,15 @@ static void say(struct page *page, const char *label, enum tone tone, const char
 		pmb_page_say(page, 2, LABEL_COLUMNS, tone, "%-*s%s", LABEL_COLUMNS, label, text);
 }
 
+static const char *amount_text(struct arena *arena, double value, enum work_count count)
+{
+	const char *name = pmb_work_names[count];
+	size_t plural = value != 1 ? 0 : strlen(count == WORK_BRANCHES ? "es" : "s");
+
+	return pmb_arena_printf(arena, "%s %.*s", pmb_count_text(value).text,
+				(int)(strlen(name) - plural), name);
+}
+
 static const char *work_text(struct arena *arena, const struct benchmark *benchmark)
 {
 	const struct work *work = &benchmark->work;
@@ -48,9 +57,7 @@ static const char *work_text(struct arena *arena, const struct benchmark *benchm
 		if (pmb_pass_find(&benchmark->warm, name) || pmb_pass_find(&benchmark->cold, name))
 			continue;
 		if (value > 0 || (value == 0 && count == WORK_INSTRUCTIONS))
-			text = pmb_join(
-				arena, text,
-				pmb_arena_printf(arena, "%s %s", pmb_count_text(value).text, name));
+			text = pmb_join(arena, text, amount_text(arena, value, count));
 	}
 	if (work->varies)
 		text = pmb_join(arena, text, "varying between iterations");
@@ -66,10 +73,9 @@ static const char *limits_text(struct arena *arena, const struct benchmark *benc
 	PMB_EACH(limit, benchmark->limits, PMB_MIN(benchmark->limit_count, 2 * WORK_COUNT))
 		text = pmb_join(
 			arena, text,
-			pmb_arena_printf(arena, "%s of at most %s %s",
+			pmb_arena_printf(arena, "%s of at most %s",
 					 pmb_count_text(benchmark->work.counts[limit->count]).text,
-					 pmb_count_text(limit->max).text,
-					 pmb_work_names[limit->count]));
+					 amount_text(arena, limit->max, limit->count)));
 	return text;
 }
 

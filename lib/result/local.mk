@@ -27,5 +27,17 @@ lib_libcore_la_SOURCES += \
 
 pmbench_SOURCES += tools/report.c
 
-check_PROGRAMS += tests/unit/baseline tests/unit/result
-TESTS += tests/unit/baseline tests/unit/result
+check_PROGRAMS += tests/unit/baseline tests/unit/result tests/fuzz/replay
+tests_fuzz_replay_SOURCES = tests/fuzz/replay.c tests/fuzz/targets.c tests/fuzz/targets.h
+RESULT_TESTS = tests/cli/formats.bats tests/cli/gate.bats tests/cli/report.bats
+TESTS += tests/unit/baseline tests/unit/result tests/fuzz/replay $(RESULT_TESTS)
+BENCHES += tests/bench/gate
+EXTRA_DIST += $(RESULT_TESTS) tests/bench/gate tests/fixtures/every-key.json tests/modules/gated.c \
+	tests/fuzz/corpus tests/fuzz/run tests/fuzz/words.dict
+
+fuzz:
+	@$(TEST_DIRS) $(srcdir)/tests/fuzz/run $(TARGETS)
+clean-fuzz:
+	rm -rf fuzz
+distclean-local: clean-fuzz
+.PHONY: fuzz clean-fuzz

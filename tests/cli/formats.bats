@@ -1,0 +1,135 @@
+# Each format, read back by the program that it is meant for.
+load common
+
+FIXTURE=$SRCDIR/tests/fixtures/every-key.json
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	AWKWARD=$(jq -r '.benchmarks[-1].name' "$FIXTURE")
+}
+
+# as FORMAT [FILE]: print the fixture, in which a case crashed, into the file named FORMAT.
+as() {
+	pmbench report --format "$1" --output "$1" "${2:-$FIXTURE}" 2>/dev/null || (($? == 3))
+}
+
+# sweep SIZES: the first case at so many sizes.
+sweep() {
+	jq ".benchmarks |= [range($1) as \$i | .[0] | .size = pow(2; \$i + 10) | .name = \"sum/\(.size)\" |
+		del(.comparison, .change, .placement, .items, .model[\"warm-causes\", \"cold-causes\"])]" "$FIXTURE"
+}
+
+@test "every format names every source" {
+	for format in table json csv markdown gbench go bmf junit tap; do
+		as $format
+		for source in clock estimated exact modelled pmu software; do
+			grep -qw $source $format || { echo "$format lacks $source" && false; }
+		done
+	done
+}
+
+@test "a card has warm beside cold, and says once why a figure is missing" {
+	jq '.benchmarks |= [.[0], (.[0] | .name = "again"), .[1]]' "$FIXTURE" >cards.json
+	as table cards.json
+	grep -E '^  time +81.2 ns ±0.3% +640 ns ±7.0% +7.88× +clock$' table
+	grep -E '^  bytes/s +50.4 GB/s +6.40 GB/s +clock$' table
+	grep -E '^  IPC +3.84 +0.488 +estimated$' table
+	grep -E '^  r00c0 +n/a +n/a +unavailable$' table
+	grep -E '^  time +≤ 0.250 ns +clock$' table
+	grep -F 'new/old    time   1.011 (1.008 to 1.014), slower' table
+	[[ $(grep -c 'has no PMU' table) == 1 && $(grep -c 'L1d 48 KiB 12-way' table) == 1 ]]
+}
+
+@test "a sweep takes a few lines a size, in 80 columns" {
+	sweep 20 >sweep.json
+	as table sweep.json
+	grep -E '^  sum/536870912 +81.2 ns ±0.3% +640 ns ±7.0% +7.88× +50.4 GB/s' table
+	(($(wc -l <table) < 80 && $(LC_ALL=C.UTF-8 wc -L <table) <= 80))
+}
+
+@test "colour is for a terminal, and NO_COLOR turns it off" {
+	need script
+	as table
+	run -1 grep $'\e' table
+	export TERM=xterm NO_COLOR=
+	run script -qc "pmbench report $FIXTURE" /dev/null </dev/null
+	[[ $output == *$'\e[1;31mcrashed'* ]]
+	NO_COLOR=1 run script -qc "pmbench report $FIXTURE" /dev/null </dev/null
+	[[ $output == *crashed* && $output != *$'\e'* ]]
+}
+
+@test "csv: SQLite imports it, and no field is a formula" {
+	need sqlite3
+	as csv
+	query() { sqlite3 :memory: '.import --csv csv t' "$1" 2>&1; }
+	[[ $(query "select value, unit, source from t where pass = 'cold' and event = 'time'") == '640|ns|clock' ]]
+	[[ $(query "select distinct value, source, note from t where event = 'r00c0'") == '|unavailable|this machine has no PMU' ]]
+	[[ $(query "select distinct name from t where verdict = 'over-limit'") == "'$AWKWARD" ]]
+	[[ $(query "select value from t where thread = '1' and event = 'time'") == 499 ]]
+}
+
+@test "markdown: cmark-gfm finds its tables, and only text in a name" {
+	need cmark-gfm
+	need xmllint
+	as markdown
+	{ echo '<body>' && cmark-gfm --unsafe -e table -e autolink -e strikethrough markdown && echo '</body>'; } >page
+	[[ $(xmllint --xpath 'string(/body/table[2]/tbody/tr[last()]/td[1])' page) == "$AWKWARD" ]]
+	[[ $(xmllint --xpath 'count(/body/table[2]/tbody/tr)' page) == 10 ]]
+	[[ $(xmllint --xpath 'count(//a | //em | //code | //script | //details)' page) == 1 ]]
+}
+
+@test "gbench: compare.py finds a slowdown" {
+	[[ -f /usr/share/benchmark/compare.py ]] && /usr/bin/python3 -c 'import scipy' ||
+		skip "libbenchmark-tools is not installed"
+	as gbench
+	mv gbench old.json
+	jq '.benchmarks[0].warm.time.value *= 1.25' "$FIXTURE" >slower.json
+	as gbench slower.json
+	run -0 /usr/bin/python3 /usr/share/benchmark/compare.py --no-color benchmarks old.json gbench
+	[[ $output =~ sum/1024\ +\+0.2500 && $output =~ sum/1024/cold\ +\+0.0000 ]]
+}
+
+@test "gbench and bmf: what was not counted or not done has no number" {
+	as gbench
+	jq -e '.benchmarks | (.[0] | has("r00c0") | not) and
+		(.[] | select(.name == "folded") | .error_occurred and (has("real_time") | not))' gbench
+	as bmf
+	jq -e '(has("folded") | not) and all(.[][]; .value | type == "number") and
+		.["sum/1024"]["latency-clock"] == { value: 81.2, lower_value: 80.956, upper_value: 81.444 }' bmf
+}
+
+@test "go: every result line has the format's grammar and declared units" {
+	as go
+	awk '/^Unit/ { declared[$2] }
+		/^Benchmark/ { lines++; if (NF % 2 || NF < 4 || $2 !~ /^[1-9][0-9]*$/) exit 1
+			for (i = 3; i < NF; i += 2) if ($i != $i + 0 || !($(i + 1) in declared)) exit 1 }
+		END { if (lines != 6) exit 1 }' go
+	grep -x 'Unit instructions/op better=lower assume=exact source=exact' go
+}
+
+@test "go: benchstat compares exact units from single samples" {
+	need benchstat
+	as go
+	mv go old
+	jq '.benchmarks[0].warm.instructions.value *= 1.1' "$FIXTURE" >more.json
+	as go more.json
+	run -0 benchstat -filter .unit:instructions/op old go
+	[[ $output == *+10.00%* ]]
+}
+
+@test "junit: xmllint reads the totals and the names" {
+	need xmllint
+	as junit
+	[[ $(xmllint --xpath 'concat(//testsuite/@failures, count(//failure), //testsuite/@errors, count(//error), count(//skipped))' junit) == 55111 ]]
+	[[ $(xmllint --xpath 'string(//testcase[last()]/@name)' junit) == "$AWKWARD" ]]
+}
+
+@test "tap: prove fails just the failed cases, with TODO in a name too" {
+	need prove
+	as tap
+	run -1 prove --exec cat tap
+	[[ $output =~ Failed\ tests:\ +4-5,\ 7-10 && $output == *"1 skipped"* && $output != *"Parse error"* ]]
+	sweep 2 >sweep.json
+	as tap sweep.json
+	prove --exec cat tap
+}
