@@ -109,6 +109,7 @@ struct census pmb_census(const struct tally *tally)
 		census.instructions += count;
 		census.bits += count * PMB_MAX(instruction->vector_bits, SCALAR_BITS);
 		census.computing += computes(instruction) ? count : 0;
+		census.decisions += instruction->kind == INSTRUCTION_CONDITIONAL_JUMP ? count : 0;
 		census.calls += pmb_is_call(instruction) ? count : 0;
 		census.hidden |= instruction->kind == INSTRUCTION_SYSCALL && !instruction->amount;
 		count_accesses(&census, instruction, count);
@@ -126,14 +127,29 @@ struct census pmb_census(const struct tally *tally)
 	return census;
 }
 
+static bool is_in(const struct tally *tally, const struct tally_instruction *instruction)
+{
+	return pmb_tally_find(tally, instruction->address) != FLOW_NONE;
+}
+
 uint64_t pmb_census_hoisted(const struct tally *opening, const struct tally *counted)
 {
+	const struct tally_instruction *ran = opening->instructions;
 	uint64_t hoisted = 0;
 
-	PMB_EACH(instruction, opening->instructions, opening->instruction_count) {
-		if (instruction->kind == INSTRUCTION_OTHER &&
-		    pmb_tally_find(counted, instruction->address) == FLOW_NONE)
-			hoisted += instruction->count;
+	/* A first iteration that takes a path of its own is initialising something. */
+	PMB_EACH(edge, opening->edges, opening->edge_count) {
+		if (is_in(counted, &ran[edge->from]) && !is_in(counted, &ran[edge->to]))
+			return 0;
+	}
+	for (size_t i = 0; i < opening->instruction_count; i++) {
+		if (is_in(counted, &ran[i]))
+			continue;
+		if (i && ran[i - 1].kind == INSTRUCTION_CONDITIONAL_JUMP &&
+		    !(ran[i - 1].flags & INSTRUCTION_HARNESS) && is_in(counted, &ran[i - 1]) &&
+		    ran[i - 1].address + ran[i - 1].length == ran[i].address)
+			return 0;
+		hoisted += ran[i].kind == INSTRUCTION_OTHER ? ran[i].count : 0;
 	}
 	return hoisted;
 }

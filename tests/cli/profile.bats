@@ -11,7 +11,7 @@ setup() {
 }
 
 count() {
-	run -0 --separate-stderr pmbench --counts-only --events instructions --format json "$@"
+	measure 0 --counts-only --events instructions "$@"
 }
 
 # trips SYMBOL LOOPS: at size 100, its loops as [entries, trips], the busiest first.

@@ -10,7 +10,7 @@ setup() {
 }
 
 count() {
-	run --separate-stderr pmbench --counts-only --events instructions --format json "$@"
+	measure "$1" --counts-only --events instructions "${@:2}"
 }
 
 # table COMPILER LANGUAGE: every trap and every honest benchmark, at every level.
@@ -22,8 +22,7 @@ table() {
 		name=$1-$2-$level
 		COMPILER=$1 module "$name" /dev/null -x "$2" "-O$level" \
 			-include "$SRCDIR/tests/modules/honest.c" "$SRCDIR/tests/modules/traps.c" -lm
-		count -j 2 "./$name.so"
-		[ "$status" -eq 1 ]
+		count 1 -j 2 "./$name.so"
 		holds '[.benchmarks[].family] | unique | length >= 60'
 		wrong=$(jq -r -f "$SRCDIR/tests/modules/verdicts.jq" --argjson looping "$(
 			objdump -d --no-show-raw-insn "$name.so" |
@@ -51,8 +50,7 @@ table() {
 }
 
 @test "growth is fitted on three sizes or more" {
-	count ./honest.so
-	[ "$status" -eq 0 ]
+	count 0 ./honest.so
 	# shellcheck disable=SC2016 # jq's variable
 	holds '([.benchmarks[] | { (.family): .growth }] | add) as $growth
 		| [$growth["ok_" + ("lookup", "binary_search", "kept_at_every_step", "memset", "qsort",
@@ -62,8 +60,7 @@ table() {
 
 @test "the examples fail where their names say so, and tell how to mend it" {
 	module examples examples/traps.c
-	count ./examples.so
-	[ "$status" -eq 1 ]
+	count 1 ./examples.so
 	holds 'all(.benchmarks[] | select(.name | test("sum_(volatile|kept_at_the_end)") | not);
 		if .name | startswith("trap") then .reason | test("pmbench_keep|pmbench_opaque")
 		else .verdict == "ok" end)'
@@ -71,7 +68,7 @@ table() {
 
 @test "a module built without optimisation gets a note" {
 	module unoptimised examples/traps.c -O0
-	count --filter constant_hidden ./unoptimised.so
+	count 0 --filter constant_hidden ./unoptimised.so
 	holds '.benchmarks[0] | .verdict == "ok" and any(.notes[]; test("without optimisation"))'
 }
 
@@ -84,15 +81,15 @@ table() {
 		void steps(size_t n) { while (n) sink = n--; }
 	END
 	module called "$PWD/called.c"
-	count --call discards --size 1000 ./called.so
+	count 1 --call discards --size 1000 ./called.so
 	holds '.benchmarks[0].verdict == "eliminated"'
-	count --call formula --size 1000 ./called.so
+	count 1 --call formula --size 1000 ./called.so
 	holds '.benchmarks[0].verdict == "not-scaling"'
-	count --call formula --size 1000 --items 1 ./called.so
+	count 0 --call formula --size 1000 --items 1 ./called.so
 	holds '.benchmarks[0].verdict == "ok"'
-	count --call steps --size 1000 ./called.so
+	count 0 --call steps --size 1000 ./called.so
 	holds '.benchmarks[0].verdict == "ok"'
-	count --call steps --size 10 --bytes 1M ./called.so
+	count 1 --call steps --size 10 --bytes 1M ./called.so
 	holds '.benchmarks[0].verdict == "impossible"'
 }
 
