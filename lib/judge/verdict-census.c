@@ -66,6 +66,7 @@ static void count_accesses(struct census *census, const struct tally_instruction
 	} else {
 		census->data_reads += reads;
 		census->data_writes += writes;
+		census->indexed_writes += instruction->flags & INSTRUCTION_INDEXED ? writes : 0;
 	}
 }
 

@@ -3,6 +3,7 @@
  * still carries the line that it came from. Constants and addresses are moved out of every honest
  * loop too, so only a whole call counts: a real one, or an inlined one of which nothing ran.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "profile/binary.h"
@@ -21,7 +22,7 @@ struct body {
 	const struct scope *scopes[BODY_INSTRUCTIONS_MAX];
 	size_t scope_count;
 	unsigned int first_line, last_line;
-	uint64_t start;
+	uint64_t start; /* With the branches that were never taken. */
 };
 
 /* The line of the benchmark's function that a place in it comes from, or 0. */
@@ -57,18 +58,36 @@ static const struct scope *idle_call(const struct body *body, const struct scope
 	return idle;
 }
 
+/* A branch that was never taken has no edge, so its target is read from its text. 0 if unknown. */
+static uint64_t target_of(const struct tally_instruction *instruction, uint64_t address)
+{
+	const char *number;
+	char text[128];
+
+	if (instruction->kind != INSTRUCTION_CONDITIONAL_JUMP ||
+	    instruction->flags & INSTRUCTION_HARNESS)
+		return 0;
+	pmb_instruction_text(instruction, address, text, sizeof(text));
+	number = strrchr(text, 'x');
+	return number ? strtoull(number + 1, NULL, 16) : 0;
+}
+
 static void survey_body(struct body *body, struct binary *binary, const struct tally *tally,
 			const struct tally_instruction *mark, const struct extent *extent)
 {
 	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
 		uint64_t address = pmb_file_address(tally, instruction);
 		struct source_place place;
+		uint64_t target;
 
 		if (instruction->object != mark->object || address < extent->start ||
 		    address >= extent->end)
 			continue;
 		place = pmb_binary_place(binary, address, PROFILE_NAMES);
+		target = target_of(instruction, address);
 		body->start = PMB_MIN(body->start, address);
+		if (target >= extent->start)
+			body->start = PMB_MIN(body->start, target);
 		body->last_line = PMB_MAX(body->last_line, own_line(body, &place));
 		if (!ran_in_loop(body, place.scope) && body->scope_count < PMB_LENGTH(body->scopes))
 			body->scopes[body->scope_count++] = place.scope;

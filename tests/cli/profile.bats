@@ -54,7 +54,7 @@ names_loops() {
 @test "exceptions and longjmp neither hide a loop nor make one" {
 	for compiler in g++ clang++; do
 		need $compiler
-		COMPILER=$compiler module jumps tests/modules/shapes.cc -fno-unroll-loops
+		COMPILER=$compiler module jumps tests/modules/shapes.cc -std=c++17 -fno-unroll-loops
 		count --filter 'throws|long_jumps' ./jumps.so
 		holds '[.benchmarks[] | [.loops[] | select(.object == "jumps.so") | [.entries, .trips]]]
 			== [[[1, 5]], [], [[1, 6]]]'
@@ -65,7 +65,7 @@ names_loops() {
 	names_loops ./shapes.so
 	for build in 'g++ -gdwarf-4' 'g++ -gsplit-dwarf' 'g++ -gz' 'clang++ -gdwarf-5'; do
 		need "${build% *}"
-		COMPILER=${build% *} module named tests/modules/shapes.cc "${build#* }"
+		COMPILER=${build% *} module named tests/modules/shapes.cc -std=c++17 "${build#* }"
 		names_loops ./named.so
 	done
 }

@@ -13,14 +13,14 @@ count() {
 	measure "$1" --counts-only --events instructions "${@:2}"
 }
 
-# table COMPILER LANGUAGE: every trap and every honest benchmark, at every level.
+# table COMPILER LANGUAGE STANDARD: every trap and every honest benchmark, at every level.
 table() {
-	local level name wrong
+	local level name wrong all_wrong=
 	need "$1"
 	need objdump
 	for level in 1 2 3 s; do
 		name=$1-$2-$level
-		COMPILER=$1 module "$name" /dev/null -x "$2" "-O$level" \
+		COMPILER=$1 module "$name" /dev/null -x "$2" -std="$3" "-O$level" \
 			-include "$SRCDIR/tests/modules/honest.c" "$SRCDIR/tests/modules/traps.c" -lm
 		count 1 -j 2 "./$name.so"
 		holds '[.benchmarks[].family] | unique | length >= 60'
@@ -29,24 +29,25 @@ table() {
 				awk -f "$SRCDIR/tests/modules/inner-loops.awk"
 		)" <<<"$output")
 		echo "-O$level: $wrong"
-		[ -z "$wrong" ]
+		all_wrong+=$wrong
 	done
+	[ -z "$all_wrong" ]
 }
 
 @test "no miss and no false alarm: GCC, C" {
-	table gcc c
+	table gcc c gnu11
 }
 
 @test "no miss and no false alarm: GCC, C++" {
-	table g++ c++
+	table g++ c++ c++17
 }
 
 @test "no miss and no false alarm: Clang, C" {
-	table clang c
+	table clang c gnu11
 }
 
 @test "no miss and no false alarm: Clang, C++" {
-	table clang++ c++
+	table clang++ c++ c++17
 }
 
 @test "growth is fitted on three sizes or more" {

@@ -91,6 +91,7 @@ PMBENCH(ok_atomic_load_of_local, b)
 {
 	uint64_t local = 0;
 
+	pmbench_keep(&local);
 	PMBENCH_LOOP(b) {
 		pmbench_keep(__atomic_load_n(&local, __ATOMIC_ACQUIRE));
 	}
