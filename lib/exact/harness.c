@@ -9,6 +9,7 @@
 #define PATH_MAX_INSTRUCTIONS 64
 #define COPIES_MAX 64
 #define SEARCH_BLOCKS 256
+#define ENTRY_TESTS_MAX 3
 
 /* The places that hold a value, each with the steps of the path that brought it there. */
 struct places {
@@ -282,26 +283,46 @@ static bool is_all_harness(const struct path *path)
 	return path->branch && (size_t)__builtin_popcountll(path->harness) == path->count;
 }
 
-/* Without optimisation, two tests of the constant 1 come before a body that runs once. */
-static void flag_single_entry(struct exact *engine)
+static bool stores_a_counter(const struct path *path)
 {
-	struct path first = trace(engine, engine->span.start, only(PLACE_ONE)), second;
+	for (size_t i = 0; i < path->count; i++) {
+		if (path->steps[i]->written_bytes == sizeof(uint64_t))
+			return true;
+	}
+	return false;
+}
 
-	if (!is_all_harness(&first))
-		return;
-	second = trace(engine, onward(&first), only(PLACE_ONE));
-	if (!is_all_harness(&second))
-		return;
-	flag_path(&first);
-	flag_path(&second);
+/* Without optimisation, tests of the constant 1 come before a body that runs once. */
+static bool flag_single_entry(struct exact *engine, uint64_t address, int tests_left)
+{
+	struct path path = trace(engine, address, only(PLACE_ONE));
+
+	if (!tests_left || !is_all_harness(&path) ||
+	    !(stores_a_counter(&path) || flag_single_entry(engine, onward(&path), tests_left - 1)))
+		return false;
+	flag_path(&path);
+	return true;
+}
+
+/* A body that needs every register makes the compiler reload the handle for the next pause. */
+static void flag_handle_reload(struct exact *engine, const struct block *block)
+{
+	const struct block *next = pmb_block_at(engine, address_after(block->last));
+	struct instruction *reload = block->count > 1 ? block->instructions[block->count - 2] : NULL;
+
+	if (next && reload && (reload->traits & TRAIT_COPY) && (reload->flags & INSTRUCTION_STACK) &&
+	    (reload->kills & next->reads))
+		flag(reload);
 }
 
 void pmb_harness_find_loop(struct exact *engine, struct block *block)
 {
-	if (block->last->traits & TRAIT_COUNTDOWN)
+	if (block->last->traits & TRAIT_COUNTDOWN) {
 		flag_countdown(engine, block);
-	else
-		flag_single_entry(engine);
+		return;
+	}
+	flag_single_entry(engine, engine->span.start, ENTRY_TESTS_MAX);
+	flag_handle_reload(engine, block);
 }
 
 /* Flag the last instruction of a block, and what sets up nothing but its target and argument. */

@@ -40,3 +40,16 @@ lib_libcore_la_SOURCES += \
 	lib/exact/x86_64/thread.c \
 	lib/exact/x86_64/translate.c
 endif
+
+span_files = tests/oracle/span.c tests/oracle/span.h
+stepper_files = $(span_files) tests/oracle/stepper.c tests/oracle/stepper.h
+
+if ENGINE_X86_64
+check_PROGRAMS += tests/oracle/drive
+tests_oracle_drive_SOURCES = tests/oracle/drive.c $(stepper_files)
+tests_oracle_drive_LDADD = lib/libcore.la
+endif
+
+BENCHES += tests/bench/engine
+EXTRA_DIST += tests/bench/engine tests/modules/harness.c \
+	tests/workloads/throw.cc tests/workloads/workloads.c tests/workloads/workloads.h
