@@ -86,8 +86,8 @@ struct pmbench_calls_ {
 	void *(*shared)(struct pmbench *b, size_t bytes, void (*init)(void *data, size_t bytes));
 	void (*checksum)(struct pmbench *b, uint64_t got, uint64_t expected);
 	void (*limit)(struct pmbench *b, const char *event, double max);
-	void (*skip)(struct pmbench *b, const char *why);
-	void (*fail)(struct pmbench *b, const char *why);
+	void (*skip_case)(struct pmbench *b, const char *why);
+	void (*fail_case)(struct pmbench *b, const char *why);
 };
 
 struct pmbench {
@@ -167,12 +167,12 @@ static inline void pmbench_limit(struct pmbench *b, const char *event, double ma
 /* Call in set-up, then return. `why` is copied. */
 static inline void pmbench_skip(struct pmbench *b, const char *why)
 {
-	b->calls_.skip(b, why);
+	b->calls_.skip_case(b, why);
 }
 
 static inline void pmbench_fail(struct pmbench *b, const char *why)
 {
-	b->calls_.fail(b, why);
+	b->calls_.fail_case(b, why);
 }
 
 /* ---- Declaring benchmarks ---- */
@@ -292,7 +292,9 @@ __attribute__((weak)) struct pmbench_benchmark_ *pmbench_registry;
 #define PMBENCH_COUNT_DOWN_(left, more)                                                            \
 	__extension__({                                                                            \
 		register uint64_t pmbench_counter_ PMBENCH_COUNTER_ = (left);                      \
-		PMBENCH_SUBTRACT_(pmbench_counter_, more);                                         \
+		PMBENCH_BOOL_ pmbench_nonzero_;                                                    \
+		PMBENCH_SUBTRACT_(pmbench_counter_, pmbench_nonzero_);                             \
+		(more) = pmbench_nonzero_;                                                         \
 		(void)((left) = pmbench_counter_);                                                 \
 	})
 

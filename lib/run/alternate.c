@@ -3,114 +3,123 @@
  * the sample is of processes: pairs of short-lived workers, each laid out at random.
  */
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "machine/clock.h"
 #include "result/number.h"
 #include "run/alternate.h"
+#include "run/baton.h"
 #include "run/progress.h"
 
 #define PAIRS_MIN 8
-#define PAIRS_MAX 48
-#define BUDGET_NS 70e6
+#define PAIRS_MAX 32
+#define BUDGET_NS 70e6 /* For a case. */
+#define WORKER_NS 2e6  /* For one worker's rounds, with their warming. */
+#define ROUNDS_MAX 80
 #define RISK 0.01     /* Of any interval of the whole comparison missing. */
 #define MARGIN 0.0015 /* For what two builds of the same code do not share. */
 
 enum {
-	TIME,
-	CYCLES,
-	QUANTITIES,
-};
-
-struct side {
-	struct suite *suite;
-	const struct suite_case *subject;
-	double values[QUANTITIES]; /* Of its last worker. NAN if that told nothing. */
+	OLD,
+	NEW,
+	SIDES,
 };
 
 struct match {
-	struct side old, new;
+	struct suite *suites[SIDES];
+	const struct suite_case *subjects[SIDES];
+	struct baton *baton;
 	unsigned short random[3];
-	enum source sources[QUANTITIES];
-	double log_ratios[QUANTITIES][PAIRS_MAX];
-	size_t counts[QUANTITIES];
+	size_t rounds;
+	double log_ratios[PAIRS_MAX];
+	size_t count;
 };
 
 static uint64_t draw(struct match *match)
 {
-	return (uint64_t)nrand48(match->random) << 31 | (uint64_t)nrand48(match->random) |
-	       1ULL << 63;
+	return (uint64_t)jrand48(match->random) << 32 ^ (uint64_t)jrand48(match->random);
 }
 
-static void take(struct match *match, struct side *side, int quantity,
-		 const struct measured *figure)
+static int start_side(struct match *match, unsigned int side)
 {
-	if (!figure->source || figure->at_most)
-		return;
-	side->values[quantity] = fmax(side->values[quantity], figure->estimate.value);
-	match->sources[quantity] = figure->source;
+	struct suite *suite = match->suites[side];
+	struct job job = pmb_suite_job(suite, match->subjects[side]);
+
+	job.warm = true;
+	job.turns = (struct turns){ match->rounds, side };
+	job.layout = draw(match) | 1;
+	return pmb_suite_submit(suite, suite->lanes, match->subjects[side], &job);
 }
 
-static int run_side(struct match *match, struct side *side)
+/* The slowest thread's time in one round. NAN if there is none that can be told from the floor. */
+static double round_ns(const struct match *match, unsigned int side,
+		       const struct case_report *report, size_t round)
 {
-	const struct event_list *events = &side->suite->settings->events;
-	struct job job = pmb_suite_job(side->suite, side->subject);
-	struct arena arena = { 0 };
-	struct case_report *report;
-	int err;
+	size_t threads = pmb_suite_job(match->suites[side], match->subjects[side]).threads;
+	double ns = NAN;
 
-	job.warm = job.brief = true;
-	job.layout = draw(match);
-	side->values[TIME] = side->values[CYCLES] = NAN;
-	err = pmb_suite_submit(side->suite, side->suite->lanes, side->subject, &job);
-	if (!err)
-		err = pmb_suite_await(side->suite->lanes, &report, &arena);
-	for (size_t thread = 0; !err && report->measured && thread < job.threads; thread++) {
-		take(match, side, TIME, &report->threads[thread].warm.time);
-		for (size_t i = 0; i < events->count; i++) {
-			if (events->events[i].is_cycles)
-				take(match, side, CYCLES, &report->threads[thread].warm.events[i]);
-		}
+	PMB_EACH(thread, report->threads, report->measured ? threads : 0) {
+		if (!thread->warm.time.at_most && round < thread->warm.round_count)
+			ns = fmax(ns, thread->warm.rounds[round]);
 	}
-	pmb_arena_free(&arena);
-	return err;
+	return ns;
+}
+
+static void add_pair(struct match *match, struct case_report *const reports[SIDES])
+{
+	double log_ratios[ROUNDS_MAX];
+
+	for (size_t round = 0; round < match->rounds; round++) {
+		log_ratios[round] = log(round_ns(match, NEW, reports[NEW], round) /
+					round_ns(match, OLD, reports[OLD], round));
+		if (!isfinite(log_ratios[round]))
+			return;
+	}
+	match->log_ratios[match->count++] = pmb_median(log_ratios, match->rounds).value;
 }
 
 static int run_pair(struct match *match)
 {
-	bool old_first = draw(match) & 1;
-	int err = run_side(match, old_first ? &match->old : &match->new);
+	struct case_report *reports[SIDES];
+	struct pollfd sockets[SIDES];
+	struct arena arena = { 0 };
+	unsigned int first = draw(match) & 1;
+	int err;
 
+	*match->baton = (struct baton){ .order = draw(match) };
+	if ((err = start_side(match, first)) || (err = start_side(match, !first)))
+		return err;
+	for (size_t side = 0; side < SIDES; side++)
+		sockets[side].fd = match->suites[side]->lanes->host.socket;
+	pmb_wait_readable(sockets, SIDES, INFINITY);
+	pmb_baton_drop(match->baton);
+	for (size_t side = 0; !err && side < SIDES; side++)
+		err = pmb_suite_await(match->suites[side]->lanes, &reports[side], &arena);
 	if (!err)
-		err = run_side(match, old_first ? &match->new : &match->old);
-	for (size_t i = 0; !err && i < QUANTITIES; i++) {
-		double log_ratio = log(match->new.values[i] / match->old.values[i]);
-
-		if (isfinite(log_ratio))
-			match->log_ratios[i][match->counts[i]++] = log_ratio;
-	}
+		add_pair(match, reports);
+	pmb_arena_free(&arena);
 	return err;
 }
 
-static struct figure change(struct match *match, int quantity, double risk)
+static struct figure change(struct match *match)
 {
-	struct figure figure = { .event = quantity == TIME ? "time" : "cycles",
-				 .value = NAN,
-				 .low = NAN,
-				 .high = NAN,
-				 .reason = "",
-				 .native = "" };
+	struct figure figure = {
+		.event = "time", .value = NAN, .low = NAN, .high = NAN, .reason = "", .native = ""
+	};
 	struct estimate mean;
 
-	if (match->counts[quantity] < PAIRS_MIN / 2) {
+	if (match->count < PAIRS_MIN) {
 		figure.reason =
 			"one of the two is too quick to be told from the floor, or did not finish";
 		return figure;
 	}
-	mean = pmb_trimmed_mean(match->log_ratios[quantity], match->counts[quantity], risk);
-	figure.source = match->sources[quantity];
+	mean = pmb_trimmed_mean(match->log_ratios, match->count,
+				RISK / (double)match->suites[NEW]->case_count);
+	figure.source = SOURCE_CLOCK;
 	figure.value = exp(mean.value);
 	figure.low = exp(mean.low - MARGIN);
 	figure.high = exp(mean.high + MARGIN);
@@ -119,7 +128,7 @@ static struct figure change(struct match *match, int quantity, double risk)
 
 static void explain(struct result *result, struct benchmark *benchmark, const struct benchmark *old)
 {
-	const struct figure *time = &benchmark->comparison.changes[TIME];
+	const struct figure *time = benchmark->comparison.changes;
 	double before = old->work.counts[WORK_INSTRUCTIONS];
 	double after = benchmark->work.counts[WORK_INSTRUCTIONS];
 	struct short_text shift = pmb_change_text(1, time->value);
@@ -140,24 +149,24 @@ static void explain(struct result *result, struct benchmark *benchmark, const st
 
 static int play(struct match *match, struct benchmark *benchmark, struct result *result)
 {
+	const struct figure *time = pmb_pass_find(&benchmark->warm, "time");
 	uint64_t start = pmb_clock_now();
-	struct comparison *comparison = &benchmark->comparison;
+	struct figure figure;
 	int err = 0;
 
-	memcpy(match->random, &start, sizeof(match->random));
+	match->rounds = (size_t)fmin(ceil(WORKER_NS / (2 * (time ? time->value : 1))), ROUNDS_MAX);
+	match->count = 0;
 	for (size_t pairs = 0; !err && pairs < PAIRS_MAX; pairs++) {
 		if (pairs >= PAIRS_MIN && (double)(pmb_clock_now() - start) > BUDGET_NS)
 			break;
 		err = run_pair(match);
 	}
-	comparison->changes = PMB_NEW(&result->arena, struct figure, QUANTITIES);
-	if (err || !comparison->changes)
-		return err ? err : -ENOMEM;
-	comparison->change_count = match->counts[CYCLES] ? QUANTITIES : 1;
-	for (int i = 0; i < QUANTITIES; i++)
-		comparison->changes[i] =
-			change(match, i, RISK / (double)match->new.suite->case_count);
-	return 0;
+	if (err)
+		return err;
+	figure = change(match);
+	benchmark->comparison.changes = pmb_arena_copy(&result->arena, &figure, 1, sizeof(figure));
+	benchmark->comparison.change_count = benchmark->comparison.changes != NULL;
+	return benchmark->comparison.changes ? 0 : -ENOMEM;
 }
 
 static bool was_measured(const struct benchmark *benchmark)
@@ -166,25 +175,49 @@ static bool was_measured(const struct benchmark *benchmark)
 	       pmb_verdict_status(benchmark->verdict) != STATUS_BROKEN;
 }
 
-int pmb_alternate(struct suite *old, struct suite *new, const struct result *baseline,
-		  struct result *result)
+static int play_all(struct match *match, const struct result *baseline, struct result *result)
 {
+	const struct suite *old = match->suites[OLD], *new = match->suites[NEW];
 	int err = 0;
 
-	new->settings->cpus = old->settings->cpus;
 	for (size_t i = 0; !err && i < new->case_count; i++) {
 		struct benchmark *benchmark = &result->benchmarks[i];
 		const struct benchmark *before = pmb_result_find(baseline, benchmark->name);
-		struct match match = { .old.suite = old, .new = { new, &new->cases[i] } };
 
 		if (!was_measured(before) || !was_measured(benchmark))
 			continue;
-		match.old.subject = &old->cases[before - baseline->benchmarks];
+		match->subjects[OLD] = &old->cases[before - baseline->benchmarks];
+		match->subjects[NEW] = &new->cases[i];
 		pmb_progress_show("alternating", i, new->case_count, benchmark->name);
-		err = play(&match, benchmark, result);
+		err = play(match, benchmark, result);
 		if (!err)
 			explain(result, benchmark, before);
 	}
 	pmb_progress_clear();
+	return err;
+}
+
+int pmb_alternate(struct suite *old, struct suite *new, const struct result *baseline,
+		  struct result *result)
+{
+	struct match match = { .suites = { old, new } };
+	uint64_t seed = pmb_clock_now();
+	int descriptor = pmb_baton_open(), err = -ENOMEM;
+
+	if (descriptor < 0)
+		return descriptor;
+	memcpy(match.random, &seed, sizeof(match.random));
+	new->settings->cpus = old->settings->cpus;
+	for (size_t side = 0; side < SIDES; side++) {
+		pmb_host_stop(&match.suites[side]->lanes->host);
+		match.suites[side]->settings->baton = descriptor;
+		match.suites[side]->settings->events.count = 0;
+	}
+	match.baton = pmb_baton_map(descriptor);
+	if (match.baton) {
+		err = play_all(&match, baseline, result);
+		pmb_baton_unmap(match.baton);
+	}
+	close(descriptor);
 	return err;
 }

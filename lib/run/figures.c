@@ -91,7 +91,8 @@ static void take_counted(const struct event *event, const struct figures *figure
 	if (!isnan(figure->value)) {
 		figure->source = event->work >= 0 ? figures->work.source : SOURCE_MODELLED;
 		figure->reason = "";
-	} else if (*reason) {
+	} else if (*reason &&
+		   (!*figure->reason || !event->encoded || figures->work.source != SOURCE_PMU)) {
 		figure->reason = reason;
 	} else if (!*figure->reason) {
 		figure->reason = "--engine pmu leaves the models off";

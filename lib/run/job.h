@@ -26,6 +26,13 @@ struct settings {
 	struct cpu_order cpus;
 	int node; /* -1 for each thread's own. */
 	bool huge_pages;
+	int baton; /* A descriptor, for jobs that take turns. */
+};
+
+/* One side of a comparison. With no rounds, the job runs by itself. */
+struct turns {
+	size_t rounds;
+	unsigned int side;
 };
 
 struct job {
@@ -43,8 +50,8 @@ struct job {
 	bool model_required;	    /* Whatever it costs. */
 
 	bool warm, cold;
-	bool residence;	 /* Find out where the pages are. */
-	bool brief;	 /* One of many short warm passes. */
+	bool residence; /* Find out where the pages are. */
+	struct turns turns;
 	uint64_t layout; /* If not 0, a seed by which to move the code, stack and heap. */
 };
 

@@ -3,6 +3,8 @@ lib_libcore_la_SOURCES += \
 	lib/stats/stats.h \
 	lib/run/alternate.c \
 	lib/run/alternate.h \
+	lib/run/baton.c \
+	lib/run/baton.h \
 	lib/run/collect.c \
 	lib/run/collect.h \
 	lib/run/command.c \

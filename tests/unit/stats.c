@@ -96,7 +96,7 @@ static void disturbed_rounds_are_dropped_when_enough_are_left(void **state)
 	add_rounds(&series, 40, 200, 0.5, false);
 	assert_true(pmb_series_median(&series, QUANTITY_NS).value == 200);
 	add_rounds(&series, 10, 100, 0.25, false);
-	assert_int_equal(series.kept, 10);
+	assert_int_equal(series.kept, 7); /* The first three follow too soon on the neighbour. */
 	assert_true(pmb_series_median(&series, QUANTITY_NS).value == 100);
 	assert_true(pmb_series_mean(&series, QUANTITY_NS).value == 300);
 }

@@ -115,8 +115,8 @@ const struct pmbench_calls_ pmb_calls = {
 	.shared = shared,
 	.checksum = checksum,
 	.limit = limit,
-	.skip = skip,
-	.fail = fail,
+	.skip_case = skip,
+	.fail_case = fail,
 };
 
 PLAIN_CODE __attribute__((section("pmb_call"))) void pmb_call_loop(struct pmbench *b)

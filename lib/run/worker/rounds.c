@@ -8,11 +8,12 @@
 #define US 1e3
 #define MS 1e6
 
-#define ROUND_NS (20 * US)
+#define ROUND_NS (12 * US)
 #define WARMUP_NS (300 * US)
 #define COUNTDOWN_BATCH 4096
 #define LINEAR_TRIES 3
-#define LINEAR_NS_MAX (20 * MS)
+#define CROWDING_NOTED 1.1
+#define SLOW_ITERATION_NS (20 * MS) /* Too long to run for anything but a round. */
 #define FLOOR_MARGIN 1.25 /* A figure less than this many floors cannot be told from the floor. */
 #define ESTIMATE_MARGIN 0.002 /* How far estimated cycles differ from one process to the next. */
 
@@ -26,9 +27,8 @@ struct goal {
 
 #define SLOW_BUDGET_NS (200 * MS)
 
-static const struct goal warm_goal = { 64, 0.001, 12 * MS, 24 };
-static const struct goal brief_goal = { 24, 0.001, 1.5 * MS, 0 };
-static const struct goal cold_goal = { 15, 0.03, 6 * MS, 11 };
+static const struct goal warm_goal = { 48, 0.001, 4 * MS, 24 };
+static const struct goal cold_goal = { 15, 0.03, 4 * MS, 11 };
 static const struct goal warm_tare_goal = { 21, INFINITY, 1 * MS, 0 };
 static const struct goal cold_tare_goal = { 9, INFINITY, 2 * MS, 7 };
 
@@ -109,7 +109,7 @@ static bool is_tight(struct series *series, const struct goal *goal)
 	struct estimate median;
 
 	pmb_series_sift(series);
-	if (series->tolerated > DISTURBED_BY_NEIGHBOUR || 2 * series->kept < goal->least)
+	if (series->tolerated > DISTURBED_BY_NEIGHBOUR || 3 * series->kept < goal->least)
 		return false;
 	median = pmb_series_median(series, QUANTITY_CYCLES);
 	if (isnan(median.value))
@@ -158,6 +158,37 @@ static void run_series(struct session *session, struct body *body, struct batch 
 		more = pmb_team_any(body->team, more);
 	}
 	pmb_series_sift(series);
+}
+
+/* Turn 0 is for getting ready, and each later one ends the turn before. */
+static void take_turn(struct runner *runner, size_t turn)
+{
+	const struct worker *worker = runner->worker;
+
+	if (worker->baton && runner->body.leads) {
+		if (turn)
+			pmb_baton_pass(worker->baton);
+		pmb_baton_take(worker->baton, worker->job->turns.side, (unsigned int)turn);
+	}
+}
+
+/* Every round is kept, since it has a partner. The other side has just emptied the caches. */
+static void run_in_turns(struct session *session, uint64_t batch)
+{
+	struct runner *runner = session->runner;
+	struct series *series = session->series;
+
+	series->count = series->kept = session->plan->rounds;
+	series->tolerated = DISTURBED_BY_SWITCH;
+	for (size_t i = 0; i < series->count; i++) {
+		take_turn(runner, i + 1);
+		if (runner->iteration_ns < SLOW_ITERATION_NS || runner->body.team->size > 1)
+			run_round(session, &runner->body, (batch + 3) / 4, false);
+		series->rounds[i] = run_round(session, &runner->body, batch, false);
+		make_net(session, &series->rounds[i], batch);
+	}
+	/* Whoever ends first releases the other, and must not disturb its last round. */
+	take_turn(runner, series->count + 1);
 }
 
 /* ---- The cost of measuring ---- */
@@ -225,7 +256,7 @@ static void refine_tare(struct session *session)
 	for (int tries = 0; tries < LINEAR_TRIES && pmb_team_any(body->team, pending); tries++) {
 		struct round one, two, three;
 
-		if (pmb_team_any(body->team, session->runner->iteration_ns > LINEAR_NS_MAX))
+		if (pmb_team_any(body->team, session->runner->iteration_ns > SLOW_ITERATION_NS))
 			return;
 		one = run_round(session, body, 1, false);
 		two = run_round(session, body, 2, false);
@@ -261,9 +292,18 @@ static struct measured timing(const struct session *session, size_t quantity, ui
 		floor = fmax(floor, median.value);
 		return (struct measured){ source, { floor, floor, floor }, true, NULL };
 	}
+	median.low = fmin(median.low, median.value / pmb_series_crowding(session->series));
 	median.low = fmax(median.low - noise / 2 - median.value * margin, floor);
 	median.high += noise / 2 + median.value * margin;
 	return (struct measured){ source, median, false, NULL };
+}
+
+/* Without the engine's word for it, rounds that differ may be iterations that do. */
+static bool is_steady(const struct session *session)
+{
+	const struct work *work = &session->runner->report->work;
+
+	return work->source == SOURCE_EXACT ? !work->varies : session->series->count <= 2;
 }
 
 static struct measured counted(const struct session *session, size_t index, uint64_t batch)
@@ -282,6 +322,9 @@ static struct measured counted(const struct session *session, size_t index, uint
 	/* Faults and switches are rare, and are just what rounds get dropped for. */
 	if (source == SOURCE_SOFTWARE)
 		median = pmb_series_mean(session->series, index);
+	/* An interrupt adds to these counts, and so may the clock; nothing takes from them. */
+	if (is_deterministic(event) && is_steady(session))
+		median.value = median.low = pmb_series_least(session->series, index);
 	if (isnan(median.low))
 		median.low = median.high = median.value;
 	median = (struct estimate){ fmax(median.value - share, 0), fmax(median.low - share, 0),
@@ -322,6 +365,7 @@ static void report_time(const struct session *session, uint64_t batch, struct pa
 	PMB_EACH(round, figures->rounds, figures->round_count)
 		*round = fmax(*round, figures->floor);
 	figures->dropped = series->count - series->kept;
+	figures->crowded = pmb_series_crowding(series) > CROWDING_NOTED;
 	figures->switched = series->tolerated == DISTURBED_BY_SWITCH;
 	figures->faulted = series->tolerated == DISTURBED_BY_FAULT;
 }
@@ -336,7 +380,7 @@ static uint64_t size_batch(struct runner *runner)
 	uint64_t batch = 1, start = pmb_clock_now();
 
 	/* A slow body is warm from having been counted, and one iteration is round enough. */
-	if (pmb_team_any(body->team, runner->iteration_ns > SLOW_BUDGET_NS / 10))
+	if (pmb_team_any(body->team, runner->iteration_ns > SLOW_ITERATION_NS))
 		return 1;
 	do {
 		pmb_body_run(body, (struct batch){ .iterations = batch });
@@ -373,11 +417,12 @@ void pmb_measure_pass(struct runner *runner, const struct pass_plan *plan,
 	struct series *series = PMB_NEW(&runner->arena, struct series, 1);
 	size_t groups =
 		pmb_team_max(runner->body.team, plan->pmu ? pmb_pmu_group_count(plan->pmu) : 0);
-	const struct goal *warm = plan->brief ? &brief_goal : &warm_goal;
+
 	struct batch batch = { .iterations = plan->cold ? 1 : plan->batch, .cold = plan->cold };
 
 	if (!series)
 		pmb_outcome_abort("%s", pmb_error());
+	take_turn(runner, 0);
 	if (!batch.iterations)
 		batch.iterations = size_batch(runner);
 	*figures = (struct pass_figures){ 0 };
@@ -388,8 +433,11 @@ void pmb_measure_pass(struct runner *runner, const struct pass_plan *plan,
 		measure_tare(&session);
 		measure_floor(&session);
 		refine_tare(&session);
-		run_series(&session, &runner->body, batch, plan->cold ? &cold_goal : warm,
-			   plan->rounds);
+		if (runner->worker->baton)
+			run_in_turns(&session, batch.iterations);
+		else
+			run_series(&session, &runner->body, batch,
+				   plan->cold ? &cold_goal : &warm_goal, plan->rounds);
 		if (group == 0)
 			report_time(&session, batch.iterations, figures);
 		for (size_t i = 0; i < session.member_count; i++)

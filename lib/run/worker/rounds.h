@@ -8,7 +8,7 @@ struct pass_plan {
 	const struct event_list *events;
 	struct pmu *pmu; /* Opened on `events`, or NULL. */
 	bool cold;
-	bool brief;
+
 	uint64_t batch; /* 0 to size it by timing. */
 	size_t rounds;	/* 0 to go on until the interval is tight or the time is up. */
 };
@@ -22,6 +22,7 @@ struct pass_figures {
 	size_t round_count;
 	uint64_t dropped, batch;
 	double floor;
+	bool crowded; /* A neighbour on the same core slowed every round. */
 	bool switched,
 		faulted; /* Too few rounds were free of context switches, or of page faults. */
 };

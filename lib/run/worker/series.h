@@ -37,6 +37,7 @@ struct series {
 	size_t count;
 	enum disturbance tolerated; /* The worst that a round may have and be kept. */
 	size_t kept;
+	double quiet_issue, usual_issue;
 };
 
 /* Keep the best class of rounds of which there are enough for an interval. */
@@ -51,6 +52,12 @@ struct estimate pmb_series_median(const struct series *series, size_t quantity);
 
 /* Over all the rounds, kept or not, of which one at least has the quantity. */
 struct estimate pmb_series_mean(const struct series *series, size_t quantity);
+
+/* By how much, at most, a neighbour on the same core slowed the kept rounds. 1 for not at all. */
+double pmb_series_crowding(const struct series *series);
+
+/* The least of the kept values, of which there is one at least. */
+double pmb_series_least(const struct series *series, size_t quantity);
 
 /* The width of the central 80% of the kept values. */
 double pmb_series_spread(const struct series *series, size_t quantity);

@@ -91,7 +91,9 @@ static void start_reference(struct runner *runner)
 	reference->leads = leads(runner);
 	require(pmb_layout_stack(&reference->stack, runner->body.handle.thread_, &runner->layout));
 	pmb_body_start(reference, runner->body.stepped ? pmb_empty_stepped_loop : pmb_empty_loop);
-	if (pmb_probe_calibrate(&runner->calibration))
+	if (runner->worker->baton)
+		runner->no_probes = "rounds that take turns need no probes";
+	else if (pmb_probe_calibrate(&runner->calibration))
 		runner->no_probes = pmb_arena_text(&runner->arena, pmb_error());
 }
 
@@ -177,6 +179,9 @@ static void report_pass(struct runner *runner, const struct pass_plan *plan,
 		pmb_outcome_note(
 			"its %s time includes context switches, since too few rounds had none",
 			name);
+	if (figures.crowded && leads(runner))
+		pmb_outcome_note(
+			"something else shared its core throughout, so it may be faster than shown; the intervals allow for that");
 	if (figures.faulted && leads(runner))
 		pmb_outcome_note(
 			"its %s time includes page faults: the body keeps touching new memory",
@@ -187,7 +192,7 @@ static void run_passes(struct runner *runner)
 {
 	const struct worker *worker = runner->worker;
 	struct pass_plan plan = { .events = &worker->settings->events,
-				  .brief = worker->job->brief };
+				  .rounds = worker->job->turns.rounds };
 
 	/* One thread's count would pass for the whole. */
 	if (!runner->helped)
@@ -300,6 +305,11 @@ void pmb_worker_run(const struct settings *settings, const struct module *module
 	pmb_outcome_begin(mailbox);
 	volunteer_for_oom();
 	sched_getaffinity(0, sizeof(worker.allowed), &worker.allowed);
+	if (job->turns.rounds) {
+		worker.baton = pmb_baton_map(settings->baton);
+		require(!worker.baton);
+		worker.team.crowded = true;
+	}
 	if (job->layout)
 		pmb_layout_scatter(job->layout);
 	if (module)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "machine/clock.h"
+#include "run/baton.h"
 #include "run/mailbox.h"
 #include "run/module.h"
 #include "run/worker/body.h"
@@ -17,7 +18,8 @@ struct worker {
 	struct module module;
 	struct case_report *report;
 	struct team team;
-	cpu_set_t allowed; /* The affinity that the process started with. */
+	struct baton *baton; /* NULL unless the job takes turns. */
+	cpu_set_t allowed;   /* The affinity that the process started with. */
 	pid_t thread_ids[PMB_THREADS_MAX];
 
 	pthread_mutex_t lock; /* Of the shared buffers and the limits. */
