@@ -58,6 +58,7 @@ PMBENCH(passes_stepped, b)
 	uint64_t steps = 0, passes = 0;
 
 	PMBENCH_LOOP_WITH(b, steps++) {
+		pmbench_opaque(passes);
 		passes++;
 		pmbench_opaque(passes);
 	}

@@ -2,15 +2,17 @@
 #include <fcntl.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "machine/sysfs.h"
 #include "run/worker/bystanders.h"
 
-#define IDLE_US 5000
-#define IDLE_TRIES 60
+#define IDLE_US 500
+#define IDLE_TRIES 1000
 
 /* How the kernel numbers a thread's scheduler clock. */
 #define THREAD_CLOCK(tid) ((clockid_t)(~(unsigned int)(tid) << 3 | 6))
@@ -32,38 +34,53 @@ static bool is_member(pid_t thread, const pid_t *team, size_t team_size)
 	return thread == gettid();
 }
 
-/* Without opendir, which allocates. */
-static size_t scan(const pid_t *team, size_t team_size, uint64_t *live_ns)
+struct census {
+	size_t threads;
+	uint64_t cpu_ns;
+	bool runnable;
+};
+
+/* On a busy machine a thread can have work to do for a long time without getting a CPU. */
+static bool is_runnable(pid_t thread)
+{
+	char status[128];
+	const char *name_end;
+
+	pmb_sysfs_text(status, sizeof(status), "/proc/self/task/%d/stat", thread);
+	name_end = strrchr(status, ')');
+	return name_end && (strncmp(name_end, ") R", 3) == 0 || strncmp(name_end, ") D", 3) == 0);
+}
+
+/* Of the threads that are not in the team. Without opendir, which allocates. */
+static struct census take_census(const pid_t *team, size_t team_size)
 {
 	int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	alignas(struct dirent64) char entries[4096];
-	size_t count = 0;
+	struct census census = { 0 };
 	ssize_t bytes;
 
-	*live_ns = 0;
 	if (folder < 0)
-		return 0;
+		return census;
 	while ((bytes = getdents64(folder, entries, sizeof(entries))) > 0) {
 		for (char *next = entries; next < entries + bytes;) {
 			const struct dirent64 *entry = (const struct dirent64 *)next;
 			pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
 
 			next += entry->d_reclen;
-			if (thread > 0 && !is_member(thread, team, team_size)) {
-				*live_ns += (uint64_t)read_clock(THREAD_CLOCK(thread));
-				count++;
-			}
+			if (thread <= 0 || is_member(thread, team, team_size))
+				continue;
+			census.threads++;
+			census.runnable |= is_runnable(thread);
+			census.cpu_ns += (uint64_t)read_clock(THREAD_CLOCK(thread));
 		}
 	}
 	close(folder);
-	return count;
+	return census;
 }
 
 size_t pmb_other_threads(const pid_t *team, size_t team_size)
 {
-	uint64_t live_ns;
-
-	return scan(team, team_size, &live_ns);
+	return take_census(team, team_size).threads;
 }
 
 static long children_faults(void)
@@ -74,18 +91,27 @@ static long children_faults(void)
 	return usage.ru_minflt + usage.ru_nvcsw;
 }
 
+/* A thread that has said it will sleep runs a little longer, so look twice. */
+static struct census await_idleness(const pid_t *team, size_t team_size)
+{
+	struct census census = take_census(team, team_size), before = { .runnable = true };
+
+	for (int tries = 0; census.threads && tries < IDLE_TRIES; tries++) {
+		if (!before.runnable && !census.runnable && census.cpu_ns == before.cpu_ns)
+			break;
+		before = census;
+		usleep(IDLE_US);
+		census = take_census(team, team_size);
+	}
+	return census;
+}
+
 void pmb_bystanders_watch(struct bystanders *bystanders, const pid_t *team, size_t team_size)
 {
-	uint64_t before = UINT64_MAX;
 	int64_t own;
 
-	*bystanders = (struct bystanders){ .team = team, .team_size = team_size };
-	for (int tries = 0; scan(team, team_size, &bystanders->live_ns) &&
-			    bystanders->live_ns != before && tries < IDLE_TRIES;
-	     tries++) {
-		before = bystanders->live_ns;
-		usleep(IDLE_US);
-	}
+	*bystanders = (struct bystanders){ team, team_size,
+					   .live_ns = await_idleness(team, team_size).cpu_ns };
 	/* The two clocks cannot be read at once; the order decides which way the error goes. */
 	own = read_clock(CLOCK_THREAD_CPUTIME_ID);
 	bystanders->total_ns_most = read_clock(CLOCK_PROCESS_CPUTIME_ID) - own;
@@ -94,15 +120,11 @@ void pmb_bystanders_watch(struct bystanders *bystanders, const pid_t *team, size
 
 bool pmb_bystanders_worked(const struct bystanders *bystanders)
 {
-	uint64_t live_ns;
-	int64_t total_ns_least;
+	struct census census = take_census(bystanders->team, bystanders->team_size);
+	int64_t total_ns_least = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 
-	/* Work that was only queued may not have started yet. */
-	if (pmb_other_threads(bystanders->team, bystanders->team_size))
-		usleep(IDLE_US);
-	scan(bystanders->team, bystanders->team_size, &live_ns);
-	total_ns_least = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	total_ns_least -= read_clock(CLOCK_THREAD_CPUTIME_ID);
-	return live_ns != bystanders->live_ns || children_faults() != bystanders->children ||
+	return census.runnable || census.cpu_ns != bystanders->live_ns ||
+	       children_faults() != bystanders->children ||
 	       (bystanders->team_size <= 1 && total_ns_least > bystanders->total_ns_most);
 }
