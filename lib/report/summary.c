@@ -5,6 +5,7 @@
 #include "report/text.h"
 
 #define EVENTS_NAMED_MAX 64
+#define CASES_NAMED_MAX 3
 
 static const char *tally(struct arena *arena, const char *text, size_t count, const char *what)
 {
@@ -31,20 +32,25 @@ const char *pmb_summary_text(struct arena *arena, const struct result *result)
 				result->benchmark_count == 1 ? "" : "s", *text ? ": " : "", text);
 }
 
-/* One reason, and the events that it keeps from being counted. */
-struct gap {
+/* One reason, and the events or cases that it applies to. */
+struct topic {
 	const char *reason;
-	const char *events;
+	const char *subjects;
 	struct names named;
-	struct gap *next;
+	struct topic *next;
+};
+
+struct topics {
+	size_t most_named;
+	struct names by_reason;
+	struct topic *first, *last;
 };
 
 struct survey {
 	struct arena *arena;
 	struct footnotes notes;
 	struct names said;
-	struct names by_reason;
-	struct gap *gaps, **last_gap;
+	struct topics gaps, disturbances;
 	const struct cache_geometry *geometry; /* The last that was seen. */
 	bool any_at_most;
 };
@@ -58,29 +64,47 @@ static void add_note(struct survey *survey, const char *text)
 		*added = text;
 }
 
-static void add_gap(struct survey *survey, const char *event, const char *reason)
+static void mention(struct arena *arena, struct topics *topics, const char *subject,
+		    const char *reason)
 {
-	struct gap *gap = pmb_names_find(&survey->by_reason, reason);
+	struct topic *topic = pmb_names_find(&topics->by_reason, reason);
 
-	if (!gap) {
-		if (!(gap = PMB_NEW(survey->arena, struct gap, 1)))
+	if (!topic) {
+		if (!(topic = PMB_NEW(arena, struct topic, 1)))
 			return;
-		*gap = (struct gap){ .reason = reason, .events = "" };
-		pmb_names_add(survey->arena, &survey->by_reason, reason, gap);
-		*survey->last_gap = gap;
-		survey->last_gap = &gap->next;
+		*topic = (struct topic){ .reason = reason, .subjects = "" };
+		pmb_names_add(arena, &topics->by_reason, reason, topic);
+		*(topics->last ? &topics->last->next : &topics->first) = topic;
+		topics->last = topic;
 	}
-	if (gap->named.count < EVENTS_NAMED_MAX && !pmb_names_find(&gap->named, event)) {
-		pmb_names_add(survey->arena, &gap->named, event, gap);
-		gap->events = pmb_join(survey->arena, gap->events, event);
+	if (pmb_names_find(&topic->named, subject))
+		return;
+	pmb_names_add(arena, &topic->named, subject, topic);
+	if (topic->named.count <= topics->most_named)
+		topic->subjects = pmb_join(arena, topic->subjects, subject);
+}
+
+static void add_topics(struct survey *survey, const char *heading, const struct topics *topics)
+{
+	for (const struct topic *topic = topics->first; topic; topic = topic->next) {
+		const char *more = "";
+
+		if (topic->named.count > topics->most_named)
+			more = pmb_arena_printf(survey->arena, " and %zu more",
+						topic->named.count - topics->most_named);
+		add_note(survey,
+			 pmb_arena_printf(survey->arena, "%s %s%s%s%s", heading, topic->subjects,
+					  more, *topic->reason ? ": " : "", topic->reason));
 	}
 }
 
-static void survey_pass(struct survey *survey, const struct pass *pass)
+static void survey_pass(struct survey *survey, const char *name, const struct pass *pass)
 {
+	if (pass->disturbed && *pass->disturbed)
+		mention(survey->arena, &survey->disturbances, name, pass->disturbed);
 	PMB_EACH(figure, pass->figures, pass->figure_count) {
 		if (!pmb_figure_known(figure))
-			add_gap(survey, figure->event, figure->reason);
+			mention(survey->arena, &survey->gaps, figure->event, figure->reason);
 		else
 			survey->any_at_most |= figure->at_most;
 	}
@@ -115,11 +139,11 @@ static void survey_case(struct survey *survey, const struct benchmark *benchmark
 {
 	const struct cache_geometry *geometry = &benchmark->model.geometry;
 
-	survey_pass(survey, &benchmark->warm);
-	survey_pass(survey, &benchmark->cold);
+	survey_pass(survey, benchmark->name, &benchmark->warm);
+	survey_pass(survey, benchmark->name, &benchmark->cold);
 	if (benchmark->work.source == SOURCE_UNAVAILABLE && *benchmark->work.reason &&
 	    benchmark->warm.figure_count + benchmark->cold.figure_count)
-		add_gap(survey, "work", benchmark->work.reason);
+		mention(survey->arena, &survey->gaps, "work", benchmark->work.reason);
 	if (!benchmark->model.present || !geometry->levels[CACHE_L1D].size ||
 	    (survey->geometry && !memcmp(survey->geometry, geometry, sizeof(*geometry))))
 		return;
@@ -129,15 +153,16 @@ static void survey_case(struct survey *survey, const struct benchmark *benchmark
 
 struct footnotes pmb_footnotes(struct arena *arena, const struct result *result)
 {
-	struct survey survey = { .arena = arena, .last_gap = &survey.gaps };
+	struct survey survey = { .arena = arena,
+				 .gaps.most_named = EVENTS_NAMED_MAX,
+				 .disturbances.most_named = CASES_NAMED_MAX };
 	unsigned int first;
 	size_t missing = pmb_selection_missing(&result->selection, &first);
 
 	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count)
 		survey_case(&survey, benchmark);
-	for (const struct gap *gap = survey.gaps; gap; gap = gap->next)
-		add_note(&survey, pmb_arena_printf(arena, "Unavailable (n/a): %s%s%s", gap->events,
-						   *gap->reason ? ": " : "", gap->reason));
+	add_topics(&survey, "Unavailable (n/a):", &survey.gaps);
+	add_topics(&survey, "Disturbed while timing", &survey.disturbances);
 	if (survey.any_at_most)
 		add_note(&survey,
 			 "≤ means at most: the figure cannot be told from the floor of measuring.");

@@ -68,6 +68,7 @@ struct pass {
 	uint64_t batch;	      /* Iterations in a round. */
 	double floor;	      /* Nanoseconds per iteration below which nothing can be told apart. */
 	const char *eviction; /* How a cold round was made cold. */
+	const char *disturbed; /* "", or a clause that says what may have bent its times. */
 };
 
 /* The iterations that were counted: `iterations` of them, after `warmup`. */

@@ -66,6 +66,7 @@ static const struct type rounds = STRUCT(
 	FIELD("dropped", dropped, U64, ALWAYS),
 	FIELD("floor", floor, NUMBER, 0),
 	FIELD("eviction", eviction, TEXT, 0),
+	FIELD("disturbed", disturbed, TEXT, 0),
 	FIELD("times", rounds, LIST(DURATION), ALWAYS));
 #undef OWNER
 
