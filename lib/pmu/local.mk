@@ -45,6 +45,7 @@ tests_unit_pmu_SOURCES = tests/unit/pmu.c tests/unit/scripted-kernel.c tests/uni
 TESTS += tests/cli/events.bats tests/cli/library.bats
 BENCHES += tests/bench/meter
 EXTRA_DIST += tests/cli/events.bats tests/cli/library.bats tests/modules/metered.c \
+	tests/modules/meter-in-loop.c \
 	tests/bench/meter tests/bench/meter.c
 
 # The whole folder, so that a new check needs no entry here. CHECKS chooses some by name.

@@ -61,15 +61,33 @@ void pmb_exact_meter_close(struct exact_meter *meter)
 	}
 }
 
+/* An engine that has declined stays so, and the next stretch deserves a new one. */
+static int clear(struct exact_meter *meter)
+{
+	int status = 0;
+
+	if (pmb_exact_declined(meter->engine) ||
+	    (meter->model && pmb_exact_feed_declined(meter->engine))) {
+		struct exact *fresh;
+
+		if ((status = pmb_exact_new(&fresh)) < 0)
+			return status;
+		pmb_exact_free(meter->engine);
+		meter->engine = fresh;
+		status = meter->model ? pmb_exact_feed(fresh, meter->model) : 0;
+	}
+	pmb_exact_reset(meter->engine);
+	if (meter->model)
+		pmb_model_read(meter->model, &meter->before);
+	return status;
+}
+
 struct exact *pmb_exact_meter_resume(struct exact_meter *meter, bool afresh)
 {
-	if (afresh) {
-		meter->interrupted = false;
-		pmb_exact_reset(meter->engine);
-		if (meter->model)
-			pmb_model_read(meter->model, &meter->before);
-	}
-	meter->interrupted |= pmb_exact_begin(meter->engine, 0, NULL, NULL) < 0;
+	if (afresh)
+		meter->interrupted = clear(meter) < 0;
+	if (!meter->interrupted)
+		meter->interrupted = pmb_exact_begin(meter->engine, 0, NULL, NULL) < 0;
 	return meter->interrupted ? NULL : meter->engine;
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "exact/gate.h"
+#include "exact/exact.h"
 #include "run/meter.h"
 
 #undef pmbench_meter_open
@@ -70,6 +70,14 @@ static int check_not_nested(void)
 	if (running && running->forks == forks)
 		return pmb_fail(-EBUSY, "a meter is running on this thread; stop it first");
 	return 0;
+}
+
+/* Keep a stretch's outcome for the reads that follow. */
+static int record(struct pmbench_meter *meter, int status)
+{
+	if (status < 0)
+		snprintf(meter->failure, sizeof(meter->failure), "%s", pmb_error());
+	return meter->status = status;
 }
 
 /* ---- Opening ---- */
@@ -208,8 +216,7 @@ int pmbench_meter_open_(struct pmbench_meter **result, const char *events,
 		return status;
 	}
 	meter->status = -ENODATA;
-	snprintf(meter->failure, sizeof(meter->failure),
-		 "nothing was measured; start and stop first");
+	snprintf(meter->failure, sizeof(meter->failure), "no stretch yet; start and stop first");
 	*result = meter;
 	return 0;
 }
@@ -253,10 +260,16 @@ struct gate_return pmb_meter_on_start(struct pmbench_meter *meter, uint64_t unus
 
 	(void)unused;
 	pause_running();
-	if ((status = check_thread(meter)) < 0 || (status = check_not_nested()) < 0)
+	if ((status = check_thread(meter)) < 0)
 		return carry_on(status);
-	if (meter->exact && !(engine = pmb_exact_meter_resume(meter->exact, true)))
-		return carry_on(-ENOTSUP);
+	status = check_not_nested();
+	if (status == 0 && meter->exact && pmb_exact_in_span())
+		status = pmb_fail(-EBUSY, "the benchmark is being counted; meter outside its loop");
+	if (status == 0 && meter->exact && !(engine = pmb_exact_meter_resume(meter->exact, true)))
+		status = -ENOTSUP;
+	/* Recorded, or a read would pass off the stretch before as this one. */
+	if (status < 0)
+		return carry_on(record(meter, status));
 	running = meter;
 	meter->is_running = true;
 	if (meter->native)
@@ -275,10 +288,8 @@ struct gate_return pmb_meter_on_stop(struct pmbench_meter *meter, uint64_t unuse
 					? status
 					: pmb_fail(-EINVAL, "the meter is not running; start it"));
 	}
-	meter->status = meter->native ? pmb_native_meter_stop(meter->native, meter->readings)
-				      : pmb_exact_meter_collect(meter->exact, meter->readings);
-	if (meter->status < 0)
-		snprintf(meter->failure, sizeof(meter->failure), "%s", pmb_error());
+	record(meter, meter->native ? pmb_native_meter_stop(meter->native, meter->readings)
+				    : pmb_exact_meter_collect(meter->exact, meter->readings));
 	meter->is_running = false;
 	running = NULL;
 	return carry_on(meter->status);

@@ -90,6 +90,20 @@ reads_k() {
 	[[ $output == *"measure Valgrind itself"* ]]
 }
 
+@test "a meter in a benchmark's loop is right or refuses, and so is the benchmark" {
+	need_engine
+	local source=$SRCDIR/tests/modules/meter-in-loop.c
+	# shellcheck disable=SC2046 # the flags are words
+	gcc -O2 "$source" -o linked $(pkg-config --cflags --libs pmbench)
+	module in-loop "$source" -L"$LIBDIR" -lpmbench
+	for command in ./linked "pmbench $BATS_FILE_TMPDIR/in-loop.so"; do
+		# shellcheck disable=SC2086 # a command and its argument
+		run -0 --separate-stderr $command --format json --cache warm
+		holds '.benchmarks | length == 2 and all(.verdict == "ok" and
+			.["work-source"] != "exact" and (.["work-reason"] | test("meter")))'
+	done
+}
+
 # The examples' gates must pass, and then fail once the code does more.
 
 @test "the Automake example and the GitHub workflow catch a regression" {

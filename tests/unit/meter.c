@@ -236,6 +236,7 @@ static void misuse_is_an_error_code(void **state)
 	assert_int_equal(pmbench_meter_stop(meter), 0);
 	assert_memory_equal(statuses, ((int[]){ 0, -EBUSY, -EBUSY, -EINVAL, -EBUSY, -EBUSY }),
 			    sizeof(statuses));
+	assert_int_equal(pmbench_meter_read(other, *state, &count), -EBUSY);
 	assert_int_equal(count, 42);
 	assert_true(count_of(meter, *state) > (strcmp(*state, "time") ? 5000 : 0));
 
@@ -273,6 +274,45 @@ static void a_child_needs_its_own_meter(void **state)
 		      instructions_of(other, many_nops) != 1000);
 	}
 	assert_child_succeeds(child);
+	assert_k_reads_k();
+}
+
+static void a_child_cannot_stop_its_parents_stretch(void **state)
+{
+	pid_t child;
+
+	open_or_skip(*state);
+	pmbench_meter_start(meter);
+	if ((child = fork()) == 0) {
+		int status = pmbench_meter_stop(meter);
+
+		pmbench_meter_close(meter);
+		_exit(status != -ECHILD || pmbench_meter_open(&other, *state) != 0 ||
+		      instructions_of(other, many_nops) != 1000);
+	}
+	pmbench_meter_stop(meter);
+	assert_child_succeeds(child);
+	assert_k_reads_k();
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+STRETCH(signalled, raise(SIGUSR1))
+
+static void a_stretch_that_the_engine_declines_spoils_no_other(void **state)
+{
+	uint64_t count;
+
+	(void)state;
+	open_or_skip(EXACT);
+	signal(SIGUSR1, ignore);
+	signalled(meter);
+	signal(SIGUSR1, SIG_DFL);
+	assert_int_equal(pmbench_meter_read(meter, "instructions", &count), -ENOTSUP);
+	assert_contains(pmbench_last_error(), "signal");
 	assert_k_reads_k();
 }
 
@@ -389,6 +429,8 @@ int main(void)
 		TEST_WITH(misuse_is_an_error_code, "time"),
 		TEST_WITH(misuse_is_an_error_code, "instructions"),
 		TEST(a_child_needs_its_own_meter),
+		TEST_WITH(a_child_cannot_stop_its_parents_stretch, "instructions"),
+		TEST(a_stretch_that_the_engine_declines_spoils_no_other),
 		TEST_WITH(threads_measure_at_once, "instructions"),
 		TEST_WITH(threads_measure_at_once, EXACT),
 		TEST(the_process_is_left_as_it_was),
