@@ -231,10 +231,13 @@ int pmbench_meter_open(struct pmbench_meter **meter, const char *events)
 
 static void pause_running(void)
 {
-	if (running && running->forks != forks)
-		running = NULL;
 	if (running && running->exact)
 		pmb_exact_meter_pause(running->exact);
+	/* The stretch was the parent's. */
+	if (running && running->forks != forks) {
+		running->is_running = false;
+		running = NULL;
+	}
 }
 
 static struct gate_return carry_on(int status)
@@ -299,7 +302,7 @@ struct gate_return pmb_meter_on_close(struct pmbench_meter *meter, uint64_t unus
 {
 	(void)unused;
 	pause_running();
-	/* One that runs on another thread, or ran at a fork, is left: its code may be in use. */
+	/* One that runs on another thread is left, since its code may be in use. */
 	if (meter && (meter == running || !meter->is_running)) {
 		running = meter == running ? NULL : running;
 		destroy(meter);
