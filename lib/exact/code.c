@@ -152,20 +152,13 @@ struct instruction *pmb_instruction_before(const struct exact *engine, uint64_t 
 
 static uint64_t live_within(const struct exact *engine, const struct block *block, int depth)
 {
-	uint64_t after = 0;
-	enum instruction_kind kind;
+	uint64_t after = EVERYTHING;
 
 	if (!block)
 		return EVERYTHING;
-	kind = block->last->kind;
-	if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_CALL ||
-	    kind == INSTRUCTION_CONDITIONAL_JUMP)
-		after = depth ? live_within(engine, known_block(engine, block->last->reference),
-					    depth - 1) :
-				EVERYTHING;
-	else
-		after = EVERYTHING;
-	if (kind == INSTRUCTION_CONDITIONAL_JUMP && after != EVERYTHING)
+	if (depth && is_direct_branch(block->last))
+		after = live_within(engine, known_block(engine, block->last->reference), depth - 1);
+	if (block->last->kind == INSTRUCTION_CONDITIONAL_JUMP && after != EVERYTHING)
 		after |= live_within(engine, known_block(engine, address_after(block->last)),
 				     depth - 1);
 	return block->reads | (after & ~block->kills);
@@ -198,4 +191,17 @@ void pmb_code_forget(struct exact *engine)
 	engine->maps.stale = true;
 	for (struct object *object = engine->objects; object; object = object->next)
 		object->forgotten = true;
+}
+
+uint64_t pmb_instruction_decode(struct tally_instruction *instruction, const uint8_t *code,
+				size_t available, uint64_t address)
+{
+	struct instruction decoded = { .address = (uintptr_t)code };
+
+	pmb_arch_decode(&decoded, available);
+	*instruction = (struct tally_instruction){ .address = address,
+						   .kind = decoded.kind,
+						   .length = decoded.length };
+	memcpy(instruction->code, decoded.code, sizeof(instruction->code));
+	return is_direct_branch(&decoded) ? decoded.reference - decoded.address + address : 0;
 }

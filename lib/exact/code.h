@@ -101,6 +101,12 @@ static inline bool is_branch(const struct instruction *instruction)
 	return instruction->kind >= INSTRUCTION_JUMP && instruction->kind <= INSTRUCTION_RETURN;
 }
 
+static inline bool is_direct_branch(const struct instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_CALL ||
+	       instruction->kind == INSTRUCTION_CONDITIONAL_JUMP;
+}
+
 static inline bool is_call(const struct instruction *instruction)
 {
 	return instruction->kind == INSTRUCTION_CALL ||

@@ -53,7 +53,7 @@ static void note_fetch(struct exact *engine, const struct instruction *previous,
 	for (uint64_t line = instruction->address / size; line * size < address_after(instruction);
 	     fetched = line++) {
 		if (line != fetched)
-			note_step(engine, NOTE_FETCH, line * size, instruction->site);
+			note_step(engine, NOTE_FETCH, line, instruction->site);
 	}
 }
 

@@ -83,6 +83,16 @@ uintptr_t pmb_exact_original_address(const struct exact *engine, uintptr_t addre
 	return address;
 }
 
+uint64_t pmb_instruction_decode(struct tally_instruction *instruction, const uint8_t *code,
+				size_t available, uint64_t address)
+{
+	(void)available;
+	*instruction = (struct tally_instruction){
+		.address = address, .kind = INSTRUCTION_NOP, .length = 1, .code = { code[0] }
+	};
+	return 0;
+}
+
 void pmb_instruction_text(const struct tally_instruction *instruction, uint64_t address, char *text,
 			  size_t size)
 {

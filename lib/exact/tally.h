@@ -80,6 +80,13 @@ struct tally {
 	size_t object_count;
 };
 
+/*
+ * Decode bytes that need not have run, as if they were at `address`. Fills in the address, length,
+ * kind and code. Returns the target of a direct branch, or 0.
+ */
+uint64_t pmb_instruction_decode(struct tally_instruction *instruction, const uint8_t *code,
+				size_t available, uint64_t address);
+
 /* One instruction as assembly text, with its targets as seen from `address`. */
 void pmb_instruction_text(const struct tally_instruction *instruction, uint64_t address, char *text,
 			  size_t size);

@@ -1,50 +1,53 @@
+#include <string.h>
+
 #include "model/cache.h"
 
-bool pmb_cache_init(struct cache *cache, const struct cache_shape *shape, struct arena *arena)
-{
-	uint64_t lines = shape->size / shape->line;
+static const struct way empty_way = { UINT64_MAX, 0 };
 
-	*cache = (struct cache){ .hints = PMB_NEW(arena, uint32_t, CACHE_HINTS),
-				 .sets = lines / shape->ways,
-				 .set_ways = shape->ways,
-				 .shift = (unsigned int)__builtin_ctz(shape->line) };
+static struct sets sets_for(const struct cache_shape *shape)
+{
+	return (struct sets){ shape->size / shape->line / shape->ways, shape->ways,
+			      (unsigned int)__builtin_ctz(shape->line) };
+}
+
+bool pmb_near_init(struct near_cache *cache, const struct cache_shape *shape, struct arena *arena)
+{
+	size_t lines = shape->size / shape->line;
+
+	cache->sets = sets_for(shape);
 	cache->ways = PMB_NEW(arena, struct way, lines);
+	cache->hints = PMB_NEW(arena, uint32_t, CACHE_HINTS);
+	PMB_EACH(way, cache->ways, lines)
+		*way = empty_way;
 	return cache->ways && cache->hints;
 }
 
-static struct way *set_of(const struct cache *cache, uint64_t line)
+bool pmb_far_init(struct far_cache *cache, const struct cache_shape *shape, struct arena *arena)
 {
-	uint64_t mask = cache->sets - 1;
-
-	return &cache->ways[(cache->sets & mask ? line % cache->sets : line & mask) *
-			    cache->set_ways];
+	cache->sets = sets_for(shape);
+	cache->tags = PMB_NEW(arena, uint64_t, shape->size / shape->line);
+	return cache->tags != NULL;
 }
 
-bool pmb_cache_search(struct cache *cache, uint64_t line)
+void pmb_near_evict(struct near_cache *cache, uint64_t line)
 {
-	struct way *set = set_of(cache, line), *chosen = set;
-	uint64_t earliest = UINT64_MAX;
-	bool hit;
+	struct way *set = &cache->ways[set_of(&cache->sets, line)];
 
-	/* One pass without a branch: the line itself ranks before even an empty way. */
-	for (struct way *way = set; way < set + cache->set_ways; way++) {
-		uint64_t rank = (way->used + 1) & -(uint64_t)(way->tag != line + 1);
-
-		chosen = rank < earliest ? way : chosen;
-		earliest = rank < earliest ? rank : earliest;
+	PMB_EACH(way, set, cache->sets.ways) {
+		if (way->line == line)
+			*way = empty_way;
 	}
-	hit = earliest == 0;
-	*chosen = (struct way){ line + 1, ++cache->clock };
-	cache->hints[line % CACHE_HINTS] = (uint32_t)(chosen - cache->ways);
-	return hit;
 }
 
-void pmb_cache_evict(struct cache *cache, uint64_t line)
+void pmb_far_evict(struct far_cache *cache, uint64_t line)
 {
-	struct way *set = set_of(cache, line);
+	uint64_t *set = &cache->tags[set_of(&cache->sets, line)], *last = set + cache->sets.ways - 1;
 
-	for (struct way *way = set; way < set + cache->set_ways; way++) {
-		if (way->tag == line + 1)
-			*way = (struct way){ 0 };
+	for (uint64_t *tag = set; tag <= last && *tag; tag++) {
+		if (*tag == line + 1) {
+			memmove(tag, tag + 1, (size_t)(last - tag) * sizeof(*tag));
+			*last = 0;
+			return;
+		}
 	}
 }

@@ -32,8 +32,8 @@ enum touch {
 
 /* One record of the control stream is a uint32_t: a kind, and a site or the index of a step. */
 enum note_kind {
-	NOTE_FETCH,	/* The step's address is that of a line of code. */
-	NOTE_INDIRECT,	/* The step's address is where its site jumped to. */
+	NOTE_FETCH,	/* The step's address is the number of a line of code. */
+	NOTE_INDIRECT,	/* The step's address is the site that its site jumped to. */
 	NOTE_NOT_TAKEN, /* These two name a site. */
 	NOTE_TAKEN,
 };

@@ -6,40 +6,48 @@
 #include "model/predictor.h"
 
 #define NOTE_BATCH 512
+#define USUAL_LINE_SHIFT 6
+#define USUAL_PAGE_SHIFT 12
 
-struct level {
-	struct cache cache;
-	struct line_set seen; /* These two only for causes. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* What it takes to tell why a level missed. */
+struct witness {
+	struct line_set seen;
 	struct shadow shadow;
 };
 
 struct model {
-	struct arena arena;
-	struct model_options options;
-	struct model_totals totals;
-	struct level levels[CACHE_LEVEL_COUNT];
-	struct line_set footprint;
+	struct near_cache code, data, tlb;
+	struct far_cache l2, llc;
+	uint64_t clock;
 	uint64_t streamed_line; /* Plus 1. Stores to it are being combined. */
 	bool has_one_line_size;
+	struct model_options options;
+	struct model_totals totals;
+	struct line_set footprint;
+	struct witness witnesses[CACHE_LEVEL_COUNT];
 	struct predictor *predictor;
+	struct arena arena;
 };
 
 static bool init_caches(struct model *model)
 {
 	const struct cache_shape *shapes = model->options.geometry.levels;
+	struct arena *arena = &model->arena;
 
-	for (size_t i = 0; i < CACHE_LEVEL_COUNT; i++) {
-		struct level *level = &model->levels[i];
-
-		if (!pmb_cache_init(&level->cache, &shapes[i], &model->arena) ||
-		    (model->options.causes &&
-		     !pmb_shadow_init(&level->shadow, (uint32_t)(shapes[i].size / shapes[i].line),
-				      &model->arena)))
+	for (size_t i = 0; model->options.causes && i < CACHE_LEVEL_COUNT; i++) {
+		if (!pmb_shadow_init(&model->witnesses[i].shadow,
+				     (uint32_t)(shapes[i].size / shapes[i].line), arena))
 			return false;
 	}
 	model->has_one_line_size = shapes[CACHE_L2].line == shapes[CACHE_L1D].line &&
 				   shapes[CACHE_LLC].line == shapes[CACHE_L1D].line;
-	return true;
+	return pmb_near_init(&model->code, &shapes[CACHE_L1I], arena) &&
+	       pmb_near_init(&model->data, &shapes[CACHE_L1D], arena) &&
+	       pmb_near_init(&model->tlb, &shapes[CACHE_DTLB], arena) &&
+	       pmb_far_init(&model->l2, &shapes[CACHE_L2], arena) &&
+	       pmb_far_init(&model->llc, &shapes[CACHE_LLC], arena);
 }
 
 int pmb_model_new(struct model **model, const struct model_options *options)
@@ -78,7 +86,7 @@ void pmb_model_free(struct model *model)
 void pmb_model_read(const struct model *model, struct model_totals *totals)
 {
 	*totals = model->totals;
-	totals->footprint = model->footprint.count << model->levels[CACHE_L1D].cache.shift;
+	totals->footprint = model->footprint.count << model->data.sets.shift;
 }
 
 const struct model_options *pmb_model_options(const struct model *model)
@@ -91,84 +99,97 @@ bool pmb_model_failed(const struct model *model)
 	return model->arena.failed;
 }
 
-static void count_miss(struct model *model, unsigned int what, struct site_misses *site)
+static void count_miss(struct model *model, enum cache_level level, struct site_misses *site)
 {
-	model->totals.misses[what]++;
-	site->counts[what]++;
+	model->totals.misses[level]++;
+	site->counts[level]++;
 }
 
-static void find_cause(struct model *model, enum cache_level which, uint64_t line, bool hit)
+static void find_cause(struct model *model, enum cache_level level, uint64_t line, bool hit)
 {
-	struct level *level = &model->levels[which];
-	bool would_fit = pmb_shadow_use(&level->shadow, line);
+	struct witness *witness = &model->witnesses[level];
+	bool would_fit = pmb_shadow_use(&witness->shadow, line);
 
 	if (hit)
 		return;
-	if (pmb_line_set_add(&level->seen, line, &model->arena))
-		model->totals.causes[which][MISS_COMPULSORY]++;
+	if (pmb_line_set_add(&witness->seen, line, &model->arena))
+		model->totals.causes[level][MISS_COMPULSORY]++;
 	else
-		model->totals.causes[which][would_fit ? MISS_CONFLICT : MISS_CAPACITY]++;
+		model->totals.causes[level][would_fit ? MISS_CONFLICT : MISS_CAPACITY]++;
 }
 
-static inline bool hits(struct model *model, enum cache_level which, uint64_t address,
-			struct site_misses *site)
+/* Returns `hit`. */
+static ALWAYS_INLINE bool account(struct model *model, enum cache_level level, uint64_t line,
+				  bool hit, struct site_misses *site)
 {
-	struct cache *cache = &model->levels[which].cache;
-	uint64_t line = address >> cache->shift;
-	bool hit = cache_use(cache, line);
-
 	if (model->options.causes)
-		find_cause(model, which, line, hit);
+		find_cause(model, level, line, hit);
 	if (!hit)
-		count_miss(model, which, site);
+		count_miss(model, level, site);
 	return hit;
 }
 
-static void use_line(struct model *model, uint64_t address, struct site_misses *site)
+static ALWAYS_INLINE bool hits_near(struct model *model, const struct near_cache *cache,
+				    enum cache_level level, uint64_t address,
+				    struct site_misses *site)
 {
-	bool came_from_cache;
+	uint64_t line = address >> cache->sets.shift;
 
-	if (hits(model, CACHE_L1D, address, site))
+	return account(model, level, line, near_use(cache, line, ++model->clock), site);
+}
+
+static ALWAYS_INLINE bool hits_far(struct model *model, const struct far_cache *cache,
+				   enum cache_level level, uint64_t address,
+				   struct site_misses *site)
+{
+	uint64_t line = address >> cache->sets.shift;
+
+	return account(model, level, line, far_use(cache, line), site);
+}
+
+static ALWAYS_INLINE void use_line(struct model *model, uint64_t address, struct site_misses *site)
+{
+	bool was_cached;
+
+	if (hits_near(model, &model->data, CACHE_L1D, address, site))
 		return;
-	came_from_cache = hits(model, CACHE_L2, address, site) || hits(model, CACHE_LLC, address, site);
-	if (!came_from_cache || !model->has_one_line_size)
-		pmb_line_set_add(&model->footprint, address >> model->levels[CACHE_L1D].cache.shift,
-				 &model->arena);
+	was_cached = hits_far(model, &model->l2, CACHE_L2, address, site) ||
+		     hits_far(model, &model->llc, CACHE_LLC, address, site);
+	if (!was_cached || !model->has_one_line_size)
+		pmb_line_set_add(&model->footprint, address >> model->data.sets.shift, &model->arena);
 }
 
 static void flush_line(struct model *model, uint64_t address)
 {
-	for (enum cache_level which = CACHE_L1D; which <= CACHE_LLC; which++) {
-		struct cache *cache = &model->levels[which].cache;
-
-		pmb_cache_evict(cache, address >> cache->shift);
-	}
+	pmb_near_evict(&model->data, address >> model->data.sets.shift);
+	pmb_far_evict(&model->l2, address >> model->l2.sets.shift);
+	pmb_far_evict(&model->llc, address >> model->llc.sets.shift);
 	model->streamed_line = 0;
 }
 
 /* It goes to memory whatever the caches hold, so no size of cache would help. */
 static void stream_line(struct model *model, uint64_t address, struct site_misses *site)
 {
-	uint64_t line = address >> model->levels[CACHE_L1D].cache.shift;
+	uint64_t line = address >> model->data.sets.shift;
 
 	if (model->streamed_line == line + 1)
 		return;
 	flush_line(model, address);
 	model->streamed_line = line + 1;
 	pmb_line_set_add(&model->footprint, line, &model->arena);
-	for (enum cache_level which = CACHE_L1D; which <= CACHE_LLC; which++) {
-		count_miss(model, which, site);
-		model->totals.causes[which][MISS_COMPULSORY] += model->options.causes;
+	for (enum cache_level level = CACHE_L1D; level <= CACHE_LLC; level++) {
+		count_miss(model, level, site);
+		model->totals.causes[level][MISS_COMPULSORY] += model->options.causes;
 	}
 }
 
-void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, uint64_t bytes,
-		     struct site_misses *site)
+static ALWAYS_INLINE void touch_range(struct model *model, enum touch touch, uint64_t address,
+				      uint64_t bytes, struct site_misses *site)
 {
 	uint64_t within_line = model->options.geometry.levels[CACHE_L1D].line - 1;
 
 	for (uint64_t end = address + bytes; address < end; address = (address | within_line) + 1) {
-		hits(model, CACHE_DTLB, address, site);
+		hits_near(model, &model->tlb, CACHE_DTLB, address, site);
 		if (touch == TOUCH_CACHED)
 			use_line(model, address, site);
 		else if (touch == TOUCH_STREAMED)
@@ -178,25 +199,34 @@ void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, ui
 	}
 }
 
-/* The common case, with all its state in registers: one line, found where its hint says. */
-static const struct access *take_hits(struct model *model, const struct access *access,
-				      const struct access *end)
+void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, uint64_t bytes,
+		     struct site_misses *site)
 {
-	const struct cache data = model->levels[CACHE_L1D].cache;
-	const struct cache tlb = model->levels[CACHE_DTLB].cache;
-	uint64_t clock = PMB_MAX(data.clock, tlb.clock);
+	touch_range(model, touch, address, bytes, site);
+}
+
+/*
+ * The common case, with all its state in registers: an access within one line, which is where its
+ * hint says, as is its page. A special record is too long to be within a line.
+ */
+static ALWAYS_INLINE const struct access *take_hits(struct model *model, const struct access *access,
+						    const struct access *end,
+						    unsigned int line_shift, unsigned int page_shift)
+{
+	const struct near_cache data = model->data, tlb = model->tlb;
+	uint64_t clock = model->clock;
 
 	for (; access < end; access++) {
 		uint64_t address = access->address;
-		uint64_t last_line = (address + ACCESS_BYTES(access->tag) - 1) >> data.shift;
-		struct way *line = hinted_way(&data, address >> data.shift);
-		struct way *page = hinted_way(&tlb, address >> tlb.shift);
+		uint64_t last = address + ACCESS_BYTES(access->tag) - 1;
+		struct way *line = hinted_way(&data, address >> line_shift);
+		struct way *page = hinted_way(&tlb, address >> page_shift);
 
-		if (line->tag != last_line + 1 || page->tag != (address >> tlb.shift) + 1)
+		if (line->line != last >> line_shift || page->line != address >> page_shift)
 			break;
 		line->used = page->used = ++clock;
 	}
-	model->levels[CACHE_L1D].cache.clock = model->levels[CACHE_DTLB].cache.clock = clock;
+	model->clock = clock;
 	return access;
 }
 
@@ -204,49 +234,37 @@ size_t pmb_model_access(struct model *model, const struct access *accesses, size
 			struct site_misses *sites)
 {
 	const struct access *access = accesses, *end = accesses + count;
-	bool has_shortcut = !model->options.causes &&
-			    model->options.geometry.levels[CACHE_L1D].line < ACCESS_SPECIAL;
+	unsigned int line_shift = model->data.sets.shift, page_shift = model->tlb.sets.shift;
+	bool has_shortcut = !model->options.causes && 1U << line_shift < ACCESS_SPECIAL;
+	bool is_usual = line_shift == USUAL_LINE_SHIFT && page_shift == USUAL_PAGE_SHIFT;
 
-	for (; access < end; access++) {
-		if (has_shortcut && (access = take_hits(model, access, end)) == end)
-			break;
-		if (ACCESS_BYTES(access->tag) == ACCESS_SPECIAL)
-			break;
-		pmb_model_touch(model, TOUCH_CACHED, access->address, ACCESS_BYTES(access->tag),
-				&sites[ACCESS_SITE(access->tag)]);
+	for (;; access++) {
+		if (has_shortcut && is_usual)
+			access = take_hits(model, access, end, USUAL_LINE_SHIFT, USUAL_PAGE_SHIFT);
+		else if (has_shortcut)
+			access = take_hits(model, access, end, line_shift, page_shift);
+		if (access == end || ACCESS_BYTES(access->tag) == ACCESS_SPECIAL)
+			return (size_t)(access - accesses);
+		touch_range(model, TOUCH_CACHED, access->address, ACCESS_BYTES(access->tag),
+			    &sites[ACCESS_SITE(access->tag)]);
 	}
-	return (size_t)(access - accesses);
 }
 
 static void follow_fetches(struct model *model, const uint32_t *notes, size_t count,
 			   const struct step *steps, struct site_misses *sites)
 {
+	const struct near_cache code = model->code;
+	bool needs_causes = model->options.causes;
+	uint64_t clock = model->clock;
+
 	for (size_t i = 0; i < count; i++) {
 		const struct step *step = &steps[NOTE_INDEX(notes[i])];
+		bool hit = near_use(&code, step->address, ++clock);
 
-		hits(model, CACHE_L1I, step->address, &sites[step->site]);
+		if (!hit || needs_causes)
+			account(model, CACHE_L1I, step->address, hit, &sites[step->site]);
 	}
-}
-
-static void follow_branches(struct model *model, const uint32_t *notes, size_t count,
-			    const struct step *steps, struct site_misses *sites)
-{
-	for (size_t i = 0; i < count; i++) {
-		uint32_t site = NOTE_INDEX(notes[i]);
-		bool missed;
-
-		if (NOTE_KIND(notes[i]) == NOTE_INDIRECT) {
-			const struct step *step = &steps[site];
-
-			site = step->site;
-			missed = pmb_predict_target(model->predictor, site, (uint32_t)step->address);
-		} else {
-			missed = pmb_predict_direction(model->predictor, site,
-						       NOTE_KIND(notes[i]) == NOTE_TAKEN);
-		}
-		if (missed)
-			count_miss(model, MODEL_BRANCH_MISSES, &sites[site]);
-	}
+	model->clock = clock;
 }
 
 void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
@@ -266,6 +284,7 @@ void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
 			fetch_count += NOTE_KIND(notes[done + i]) == NOTE_FETCH;
 		}
 		follow_fetches(model, fetches, fetch_count, steps, sites);
-		follow_branches(model, branches, batch - fetch_count, steps, sites);
+		model->totals.misses[MODEL_BRANCH_MISSES] +=
+			pmb_predict(model->predictor, branches, batch - fetch_count, steps, sites);
 	}
 }

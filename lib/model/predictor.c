@@ -1,124 +1,110 @@
-#include <stddef.h>
-
 #include "model/predictor.h"
+#include "base/macros.h"
 
-#define COUNTER_MIN (-4)
-#define COUNTER_MAX 3
-
-/* As on real cores, a branch stays out of the history until it has gone both ways. */
-enum branch_state {
-	UNSEEN,
-	NEVER_TAKEN,
-	ALWAYS_TAKEN,
-	MOSTLY_NOT_TAKEN,
-	WEAKLY_NOT_TAKEN,
-	WEAKLY_TAKEN,
-	MOSTLY_TAKEN,
-};
-
-/* The entries that one branch would use after the current history. */
-struct candidates {
-	struct prediction *entries[PREDICTOR_TABLES];
-	uint16_t tags[PREDICTOR_TABLES];
-};
+#define BOTH_WAYS 3
+/* A vote this clear, and right, teaches nothing. */
+#define CONFIDENT 6
+#define WEIGHT_MAX 31
 
 static uint64_t mix(uint32_t site, uint64_t history)
 {
-	return (history * 0xbf58476d1ce4e5b9 + site) * 0x9e3779b97f4a7c15;
+	return (history + ((uint64_t)site << 24)) * 0x9e3779b97f4a7c15;
 }
 
-static void remember(struct predictor *predictor, uint64_t outcome, unsigned int bits)
+static int8_t *weight_for(struct predictor *predictor, size_t table, uint32_t site, uint64_t history)
 {
-	predictor->history[1] = predictor->history[1] << bits | predictor->history[0] >> (64 - bits);
-	predictor->history[0] = predictor->history[0] << bits | outcome;
+	return &predictor->weights[table][mix(site, history) >> (64 - PREDICTOR_INDEX_BITS)];
 }
 
-/* The tables look back 8, 32 and 128 outcomes. */
-static struct candidates candidates_for(struct predictor *predictor, uint32_t site)
+static void nudge(int8_t *weight, int step)
 {
-	uint64_t recent = predictor->history[0], older = predictor->history[1];
-	const uint64_t histories[PREDICTOR_TABLES] = {
-		(uint8_t)recent, (uint32_t)recent,
-		(recent ^ recent >> 29) + (older ^ older >> 31) * 0x94d049bb133111eb
-	};
-	struct candidates candidates;
+	int moved = *weight + step;
 
-	for (size_t i = 0; i < PREDICTOR_TABLES; i++) {
-		uint64_t hash = mix(site, histories[i]);
-
-		candidates.entries[i] = &predictor->tables[i][hash >> (64 - PREDICTOR_INDEX_BITS)];
-		candidates.tags[i] = (uint16_t)(hash >> 36) | 1;
-	}
-	return candidates;
+	*weight = (int8_t)((unsigned int)(moved + WEIGHT_MAX) > 2 * WEIGHT_MAX ? *weight : moved);
 }
 
-/* After a miss, claim an entry with a longer history; one that is useful gets a second chance. */
-static void allocate(const struct candidates *candidates, size_t first, bool taken)
+/* The tables look back 8, 24 and 64 outcomes. True if the vote was wrong. */
+static inline bool vote(struct predictor *predictor, struct branch *branch, uint32_t site,
+			uint64_t history, bool taken)
 {
-	for (size_t i = first; i < PREDICTOR_TABLES; i++) {
-		struct prediction *entry = candidates->entries[i];
+	int8_t *near = weight_for(predictor, 0, site, history & 0xff);
+	int8_t *middle = weight_for(predictor, 1, site, history & 0xffffff);
+	int8_t *far = weight_for(predictor, 2, site, history ^ history >> 31);
+	int step = 2 * taken - 1, sum = branch->weight + *near + *middle + *far;
 
-		if (!entry->useful) {
-			*entry = (struct prediction){ candidates->tags[i], taken ? 0 : -1, 0 };
-			return;
-		}
-		entry->useful = 0;
-	}
-}
-
-static bool predict_varying(struct predictor *predictor, uint8_t *state, uint32_t site, bool taken)
-{
-	struct candidates candidates = candidates_for(predictor, site);
-	bool usual = *state >= WEAKLY_TAKEN, guess = usual;
-	size_t longest = 0;
-
-	for (size_t i = 0; i < PREDICTOR_TABLES; i++)
-		longest = candidates.entries[i]->tag == candidates.tags[i] ? i + 1 : longest;
-	if (longest) {
-		struct prediction *entry = candidates.entries[longest - 1];
-
-		guess = entry->counter >= 0;
-		entry->useful = guess == usual ? entry->useful : guess == taken;
-		entry->counter = (int8_t)(entry->counter + (taken & (entry->counter < COUNTER_MAX)) -
-					  (!taken & (entry->counter > COUNTER_MIN)));
-	}
-	*state = (uint8_t)(*state + (taken & (*state < MOSTLY_TAKEN)) -
-			   (!taken & (*state > MOSTLY_NOT_TAKEN)));
-	if (guess != taken)
-		allocate(&candidates, longest, taken);
-	remember(predictor, taken, 1);
-	return guess != taken;
-}
-
-bool pmb_predict_direction(struct predictor *predictor, uint32_t site, bool taken)
-{
-	uint8_t *state = &predictor->branches[site % PREDICTOR_BRANCHES];
-	uint8_t steady = taken ? ALWAYS_TAKEN : NEVER_TAKEN;
-
-	if (*state == steady)
+	if (sum * step >= CONFIDENT)
 		return false;
-	if (*state == UNSEEN) {
-		*state = steady;
-		return taken;
+	nudge(&branch->weight, step);
+	nudge(near, step);
+	nudge(middle, step);
+	nudge(far, step);
+	return (sum > 0) != taken;
+}
+
+/*
+ * As on real cores, a new branch is guessed not taken, and then to do what it did. It has no part
+ * in the history until it has gone both ways.
+ */
+static inline bool mispredicts_direction(struct predictor *predictor, uint64_t *history,
+					 uint32_t site, bool taken)
+{
+	struct branch *branch = &predictor->branches[site % PREDICTOR_BRANCHES];
+	uint8_t way = (uint8_t)(1 + taken), before = branch->ways_gone;
+	bool missed;
+
+	if (before == way)
+		return false;
+	if (before != BOTH_WAYS) {
+		branch->ways_gone |= way;
+		branch->weight = (int8_t)(taken ? -CONFIDENT / 2 : CONFIDENT / 2);
+		return before || taken;
 	}
-	if (*state < MOSTLY_NOT_TAKEN)
-		*state = taken ? MOSTLY_NOT_TAKEN : MOSTLY_TAKEN;
-	return predict_varying(predictor, state, site, taken);
+	missed = vote(predictor, branch, site, *history, taken);
+	*history = *history << 1 | taken;
+	return missed;
 }
 
 /* The last target, unless there is one for the last 24 bits of history. */
-bool pmb_predict_target(struct predictor *predictor, uint32_t site, uint32_t target)
+static inline bool mispredicts_target(struct predictor *predictor, uint64_t *history, uint32_t site,
+				      uint32_t target)
 {
 	uint32_t *last = &predictor->last_targets[site % PREDICTOR_TARGETS];
-	uint64_t hash = mix(site, predictor->history[0] & 0xffffff);
+	uint64_t hash = mix(site, *history & 0xffffff);
 	struct target *entry = &predictor->targets[(hash >> 48) % PREDICTOR_TARGETS];
 	struct target wanted = { (uint32_t)(hash >> 16) | 1, target + 1 };
 	bool missed = (entry->tag == wanted.tag ? entry->target : *last) != wanted.target;
 
 	if (missed && *last)
 		*entry = wanted;
-	if (*last != wanted.target)
-		remember(predictor, mix(target, 0) >> 61, 3);
+	if (*last != wanted.target || entry->tag == wanted.tag)
+		*history = *history << 3 | mix(0, target) >> 61;
 	*last = wanted.target;
 	return missed;
+}
+
+uint64_t pmb_predict(struct predictor *predictor, const uint32_t *notes, size_t count,
+		     const struct step *steps, struct site_misses *sites)
+{
+	uint64_t history = predictor->history, misses = 0;
+
+	PMB_EACH(note, notes, count) {
+		uint32_t site = NOTE_INDEX(*note);
+		bool missed;
+
+		if (NOTE_KIND(*note) == NOTE_INDIRECT) {
+			const struct step *step = &steps[site];
+
+			site = step->site;
+			missed = mispredicts_target(predictor, &history, site, (uint32_t)step->address);
+		} else {
+			missed = mispredicts_direction(predictor, &history, site,
+						       NOTE_KIND(*note) == NOTE_TAKEN);
+		}
+		if (missed) {
+			sites[site].counts[MODEL_BRANCH_MISSES]++;
+			misses++;
+		}
+	}
+	predictor->history = history;
+	return misses;
 }

@@ -1,22 +1,20 @@
 /*
- * A branch predictor after TAGE: a counter for each branch, overruled by the entry for the longest
- * stretch of recent outcomes that has one. Branches go by site, so placement changes nothing.
+ * A hashed perceptron: each branch's own weight and three chosen by its recent history vote on
+ * its direction. Branches go by site, so where the code lies changes nothing.
  */
 #ifndef PMB_MODEL_PREDICTOR_H
 #define PMB_MODEL_PREDICTOR_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/feed.h"
 
 #define PREDICTOR_BRANCHES 16384
 #define PREDICTOR_TABLES 3
-#define PREDICTOR_INDEX_BITS 10
+#define PREDICTOR_INDEX_BITS 12
 #define PREDICTOR_TARGETS 2048
 
-struct prediction {
-	uint16_t tag;
-	int8_t counter; /* Taken unless negative. */
-	uint8_t useful;
+struct branch {
+	uint8_t ways_gone;
+	int8_t weight;
 };
 
 struct target {
@@ -25,15 +23,15 @@ struct target {
 
 /* A zeroed predictor knows nothing. */
 struct predictor {
-	uint64_t history[2]; /* The newest outcome is the first word's lowest bit. */
-	uint8_t branches[PREDICTOR_BRANCHES];
-	struct prediction tables[PREDICTOR_TABLES][1 << PREDICTOR_INDEX_BITS];
+	uint64_t history; /* The newest outcome is the lowest bit. */
+	struct branch branches[PREDICTOR_BRANCHES];
+	int8_t weights[PREDICTOR_TABLES][1 << PREDICTOR_INDEX_BITS];
 	uint32_t last_targets[PREDICTOR_TARGETS];
 	struct target targets[PREDICTOR_TARGETS];
 };
 
-/* These learn the outcome, and return true if it was mispredicted. */
-bool pmb_predict_direction(struct predictor *predictor, uint32_t site, bool taken);
-bool pmb_predict_target(struct predictor *predictor, uint32_t site, uint32_t target);
+/* Predict and learn from notes of branches. Returns how many were mispredicted. */
+uint64_t pmb_predict(struct predictor *predictor, const uint32_t *notes, size_t count,
+		     const struct step *steps, struct site_misses *sites);
 
 #endif

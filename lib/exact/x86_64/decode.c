@@ -233,6 +233,8 @@ static void describe_flow(struct instruction *instruction, const struct decoded 
 	else if ((mnemonic == ZYDIS_MNEMONIC_CMP && is_immediate(second, 0)) ||
 		 (mnemonic == ZYDIS_MNEMONIC_TEST && (has_twins(decoded) || is_immediate(second, 1))))
 		set_flow(instruction, place_of(first), PLACE_FLAGS, 0);
+	else if (mnemonic == ZYDIS_MNEMONIC_AND && is_immediate(second, 1))
+		set_flow(instruction, place_of(first), place_of(first), 0);
 	else if (mnemonic == ZYDIS_MNEMONIC_SETNZ)
 		set_flow(instruction, PLACE_FLAGS, place_of(first), 0);
 	else if (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_JNZ)
