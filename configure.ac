@@ -30,6 +30,9 @@ AS_CASE([$host_cpu],
     engine=x86_64
     AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [ENGINE_LIBS=-lZydis],
       [PMBENCH_MISSING([Zydis 4], [libzydis-dev])])],
+  [aarch64], [
+    engine=arm64
+    AC_CHECK_HEADER([capstone/capstone.h], [], [PMBENCH_MISSING([Capstone], [libcapstone-dev])])],
   [engine=none])
 AC_SUBST([ENGINE_LIBS])
 AM_CONDITIONAL([ENGINE_X86_64], [test "$engine" = x86_64])

@@ -28,6 +28,8 @@ lib_libcore_la_SOURCES += \
 	lib/exact/tally.c
 endif
 
+include lib/exact/arm64/local.mk
+
 if ENGINE_X86_64
 lib_libcore_la_SOURCES += \
 	lib/exact/x86_64/arch.h \
