@@ -241,10 +241,10 @@ void pmb_arch_decode(struct instruction *instruction, size_t available)
 {
 	instruction->length = (uint8_t)PMB_MIN(available, WORD_BYTES);
 	memcpy(instruction->code, (const void *)instruction->address, instruction->length);
-	if (instruction->address % WORD_BYTES) {
+	if (available < WORD_BYTES || instruction->address % WORD_BYTES)
 		instruction->traits = TRAIT_REFUSED;
+	if (available < WORD_BYTES)
 		return;
-	}
 	pmb_a64_describe(instruction);
 	pmb_a64_find_origin(instruction, available);
 }
