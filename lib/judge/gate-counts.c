@@ -81,6 +81,7 @@ static void judge_count(struct pair *pair, enum work_count count)
 		outcome = OUTCOME_REGRESSED;
 	else if (exceeds(before, after + slack))
 		outcome = OUTCOME_IMPROVED;
+	pair->instructions_moved |= count == WORK_INSTRUCTIONS && outcome != OUTCOME_SAME;
 	record(pair,
 	       (struct difference){ pmb_work_names[count], "", new->source, before, after,
 				    outcome },

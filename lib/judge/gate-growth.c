@@ -176,6 +176,29 @@ static int largest_first(const void *left, const void *right)
 	return PMB_ORDER(weight(right), weight(left));
 }
 
+static bool only_encloses(const struct change *outer, const struct change *inner)
+{
+	return outer->after.depth < inner->after.depth &&
+	       pmb_counts_equal(outer->size, inner->size) &&
+	       pmb_counts_equal(outer->before.trips, outer->after.trips);
+}
+
+static void keep_the_telling(struct changes *changes)
+{
+	size_t kept = 0;
+
+	PMB_EACH(change, changes->items, changes->count) {
+		bool tells = kept < PARTS_SHOWN &&
+			     change->size >= SMALLEST_SHARE_SHOWN * changes->items->size;
+
+		for (size_t i = 0; tells && i < kept; i++)
+			tells = !only_encloses(change, &changes->items[i]);
+		if (tells)
+			changes->items[kept++] = *change;
+	}
+	changes->count = kept;
+}
+
 static struct changes largest_changes(struct pair *pair, int direction,
 				      struct parts (*parts_of)(struct pair *,
 							       const struct profile *))
@@ -192,10 +215,7 @@ static struct changes largest_changes(struct pair *pair, int direction,
 		add_change(pair, &changes, (struct part){ 0 }, *part);
 	if (changes.count)
 		qsort(changes.items, changes.count, sizeof(struct change), largest_first);
-	changes.count = PMB_MIN(changes.count, PARTS_SHOWN);
-	while (changes.count &&
-	       changes.items[changes.count - 1].size < SMALLEST_SHARE_SHOWN * changes.items->size)
-		changes.count--;
+	keep_the_telling(&changes);
 	return changes;
 }
 
@@ -245,11 +265,26 @@ static bool has_loops(const struct side *side)
 	return has_names(side) || (profile->loop_count && *profile->loops->location.function);
 }
 
+/* For one more allocation or system call it is the caller that matters, not malloc's insides. */
+static void overlook_the_system(struct pair *pair, const struct side *side)
+{
+	const struct profile *profile = &side->benchmark->profile;
+
+	PMB_EACH(object, profile->objects, profile->object_count) {
+		if (object->system)
+			pmb_names_add(pair->scratch, &pair->left_out, object->name, object);
+	}
+}
+
 const char *pmb_pair_locate(struct pair *pair, int direction)
 {
 	struct changes functions = { 0 }, loops = { 0 };
 	const char *words = "";
 
+	if (!pair->instructions_moved && pair->worst_miss < 0) {
+		overlook_the_system(pair, &pair->before);
+		overlook_the_system(pair, &pair->after);
+	}
 	if (has_names(&pair->before) && has_names(&pair->after))
 		functions = largest_changes(pair, direction, functions_of);
 	if (has_loops(&pair->before) && has_loops(&pair->after))
@@ -257,7 +292,7 @@ const char *pmb_pair_locate(struct pair *pair, int direction)
 	list_changes(pair, &functions, false);
 	list_changes(pair, &loops, true);
 	if (functions.count)
-		words = pmb_arena_printf(pair->scratch, "; %sin %s",
+		words = pmb_arena_printf(pair->scratch, ", %sin %s",
 					 functions.count > 1 ? "most " : "",
 					 describe(pair, functions.items, false));
 	if (loops.count)

@@ -108,6 +108,7 @@ static void compare_counts(struct pair *pair)
 		bool work_grew = pair->grew;
 
 		pmb_pair_judge_models(pair);
+		/* More work brings more misses with it, and is the better thing to point at. */
 		if (work_grew)
 			pair->worst_miss = -1;
 	}

@@ -24,7 +24,8 @@ struct pair {
 	const char *doubt;     /* The first thing that could not be checked, or NULL. */
 	bool incomparable;     /* The doubt is such that not even a rise proves anything. */
 	bool improved;
-	int worst_miss; /* The model_count that regressed by most, or -1. */
+	bool instructions_moved; /* Beyond the tolerance. */
+	int worst_miss;		 /* The model_count that regressed by most, or -1. */
 };
 
 /* Given the first four members of `pair`, fill in the comparison and give the verdict. */
@@ -51,7 +52,7 @@ void pmb_pair_judge_models(struct pair *pair);
 
 /*
  * List the functions and loops that changed most, upwards for a `direction` of 1 and downwards for
- * -1. Gives them as the end of a sentence, "; in sum; ...", which may be empty.
+ * -1. Gives them as the end of a sentence, ", in sum; ...", which may be empty.
  */
 const char *pmb_pair_locate(struct pair *pair, int direction);
 

@@ -108,18 +108,19 @@ void pmb_grid_set(struct grid *grid, size_t row, enum tone tone, const char *tex
 
 static void drop_empty_columns(struct grid *grid)
 {
-	const char *group = NULL;
+	const struct column *opener = NULL;
 	size_t kept = 0;
 
 	PMB_EACH(column, grid->columns, grid->count) {
-		group = column->group ? column->group : group;
+		opener = column->group ? column : opener;
 		if (kept && !column->width)
 			continue;
-		column->group = group;
+		column->group = opener ? opener->group : NULL;
+		column->aside = opener ? opener->aside : NULL;
 		column->width = PMB_MAX(column->width, pmb_text_width(column->title));
 		column->width = PMB_MAX(column->width, column->least);
 		grid->columns[kept++] = *column;
-		group = NULL;
+		opener = NULL;
 	}
 	grid->count = kept;
 }
@@ -153,10 +154,11 @@ static size_t fit_headings(struct grid *grid)
 	for (size_t first = 1; first < grid->count; first = group_end(grid, first)) {
 		struct column *column = &grid->columns[first];
 		size_t have = span(grid, first, group_end(grid, first));
-		size_t need =
-			gap_before(column) + (column->group ? pmb_text_width(column->group) : 0);
+		size_t need = column->group ? pmb_text_width(column->group) : 0;
 
-		need = PMB_MAX(PMB_MIN(need, most), have);
+		if (column->aside)
+			need = PMB_MAX(need, strlen(column->aside) + strlen("()"));
+		need = PMB_MAX(PMB_MIN(gap_before(column) + need, most), have);
 		column->width += need - have;
 		widest = PMB_MAX(widest, need);
 	}
@@ -211,8 +213,20 @@ static void put_row(struct grid *grid, size_t first, size_t end, const size_t *r
 	fputc('\n', grid->page->file);
 }
 
-/* "time (clock) -------", across its columns. */
-static void put_headings(struct grid *grid, size_t first, size_t end)
+/* A group's part of the heading's first line, "time (clock)", or of its second. */
+static const char *heading_of(struct grid *grid, const struct column *column, size_t width,
+			      bool second)
+{
+	const char *group = column->group ? column->group : "";
+
+	if (!column->aside)
+		return second ? "" : group;
+	if (pmb_text_width(group) + strlen(" ()") + strlen(column->aside) > width)
+		return second ? pmb_arena_printf(&grid->page->arena, "(%s)", column->aside) : group;
+	return second ? "" : pmb_arena_printf(&grid->page->arena, "%s (%s)", group, column->aside);
+}
+
+static void put_headings(struct grid *grid, size_t first, size_t end, bool second)
 {
 	static const char rule[] = " -----------------------------------------------------------";
 	struct line line = { grid->page, INDENT + grid->columns->width };
@@ -220,10 +234,10 @@ static void put_headings(struct grid *grid, size_t first, size_t end)
 
 	for (; first < end; first = group_end(grid, first)) {
 		const struct column *column = &grid->columns[first];
-		const char *heading = column->group ? column->group : "";
 		size_t width = span(grid, first, PMB_MIN(group_end(grid, first), end)) -
 			       gap_before(column);
-		size_t used = pmb_text_width(heading), dashes;
+		const char *heading = heading_of(grid, column, width, second);
+		size_t used = pmb_text_width(heading), dashes = 0;
 
 		line.owed += gap_before(column);
 		if (used > width) {
@@ -231,7 +245,8 @@ static void put_headings(struct grid *grid, size_t first, size_t end)
 			return;
 		}
 		put_cell(&line, (struct cell){ heading, TONE_PLAIN }, width, true);
-		dashes = used && width > used + 1 ? PMB_MIN(width - used, sizeof(rule) - 1) : 0;
+		if (used && !second && width > used + 1)
+			dashes = PMB_MIN(width - used, sizeof(rule) - 1);
 		if (dashes)
 			put(grid->page, 0, TONE_FAINT, rule, dashes);
 		line.owed -= dashes;
@@ -283,7 +298,8 @@ void pmb_grid_print(struct grid *grid)
 		end = block_end(grid, first);
 		if (first > 1)
 			fputc('\n', grid->page->file);
-		put_headings(grid, first, end);
+		put_headings(grid, first, end, false);
+		put_headings(grid, first, end, true);
 		put_row(grid, first, end, NULL);
 		for (size_t row = 0; row < grid->rows; row++)
 			put_row(grid, first, end, &row);

@@ -37,6 +37,7 @@ struct cell {
 
 struct column {
 	const char *group; /* Begins a run of columns that stay together; "" for no heading. */
+	const char *aside; /* After the heading in brackets, or under it if that is too narrow. */
 	const char *title;
 	bool left;
 	bool attached; /* One space from the column before, not two. */

@@ -65,18 +65,14 @@ static void add_event(struct matrix *matrix, const char *event)
 	struct arena *arena = &grid->page->arena;
 	bool alike;
 	enum source source = gather(matrix, event, &alike);
-	const char *heading = pmb_arena_printf(arena, "%s (%s)", event, pmb_source_names[source]);
+	struct column first = { event, pmb_source_names[source], .title = alike ? "" : "warm" };
 
 	/* The foot of the table says why. */
 	if (source == SOURCE_UNAVAILABLE)
 		return;
-	if (alike) {
-		pmb_table_figures(grid, (struct column){ .group = event, .title = "(exact)" },
-				  matrix->warm, source);
+	pmb_table_figures(grid, first, matrix->warm, source);
+	if (alike)
 		return;
-	}
-	pmb_table_figures(grid, (struct column){ .group = heading, .title = "warm" }, matrix->warm,
-			  source);
 	pmb_table_figures(grid, (struct column){ .title = "cold" }, matrix->cold, source);
 	pmb_grid_column(grid, (struct column){ .title = "ratio" });
 	for (size_t i = 0; strcmp(event, "time") == 0 && i < grid->rows; i++)
@@ -113,10 +109,7 @@ static void add_work(struct matrix *matrix)
 	}
 	if (source != SOURCE_UNAVAILABLE)
 		pmb_table_figures(
-			grid,
-			(struct column){ .group = "instructions",
-					 .title = pmb_arena_printf(&grid->page->arena, "(%s)",
-								   pmb_source_names[source]) },
+			grid, (struct column){ "instructions", .aside = pmb_source_names[source] },
 			matrix->warm, source);
 }
 
@@ -200,15 +193,15 @@ static void print_rows(struct page *page, struct row *rows, size_t count, struct
 		rows[i].metrics = pmb_metrics(&page->arena, rows[i].benchmark);
 		pmb_grid_set(&matrix.grid, i, TONE_PLAIN, rows[i].name);
 	}
-	add_cells(&matrix, (struct column){ "", "verdict", .left = true }, verdict_cell);
-	add_cells(&matrix, (struct column){ "time (clock)", "new/old", .left = true }, ratio_cell);
+	add_cells(&matrix, (struct column){ "", .title = "verdict", .left = true }, verdict_cell);
+	add_cells(&matrix, (struct column){ "time", "clock", "new/old", .left = true }, ratio_cell);
 	add_cells(&matrix, (struct column){ .left = true }, direction_cell);
 	add_events(&matrix);
 	add_work(&matrix);
-	add_cells(&matrix, (struct column){ "footprint (modelled)", .title = "size" },
+	add_cells(&matrix, (struct column){ "footprint", "modelled", .title = "size" },
 		  footprint_cell);
 	add_cells(&matrix, (struct column){ .title = "fits", .left = true }, fits_cell);
-	add_cells(&matrix, (struct column){ "time (clock)", .title = "vs baseline" }, advice_cell);
+	add_cells(&matrix, (struct column){ "time", "clock", .title = "vs baseline" }, advice_cell);
 	pmb_grid_print(&matrix.grid);
 }
 

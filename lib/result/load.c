@@ -92,6 +92,8 @@ static int decode_named(struct arena *arena, const struct type *type, json_t *js
 
 		if (err)
 			return in_member(err, type->names[i]);
+		if (!member && type->sparse)
+			*(double *)item = 0;
 	}
 	return 0;
 }
@@ -136,6 +138,7 @@ static int decode(struct arena *arena, const struct type *type, json_t *json, vo
 	switch (type->kind) {
 	case KIND_TEXT:
 	case KIND_MESSAGE:
+	case KIND_OBJECT:
 		if (!json_is_string(json))
 			return expected("a string");
 		*(const char **)value = pmb_arena_text(arena, json_string_value(json));

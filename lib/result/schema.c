@@ -15,20 +15,25 @@
 	{                                                                                          \
 		KIND_STRUCT, sizeof(struct OWNER),                                                 \
 			PMB_LENGTH(((const struct field[]){ __VA_ARGS__ })),                       \
-			(const struct field[]){ __VA_ARGS__ }, NULL, NULL                          \
+			.fields = (const struct field[])                                           \
+		{                                                                                  \
+			__VA_ARGS__                                                                \
+		}                                                                                  \
 	}
-#define SCALAR(kind, c_type) ((const struct type){ kind, sizeof(c_type), 0, NULL, NULL, NULL })
-#define CHOICE(c_type, names)                                                                      \
-	((const struct type){ KIND_CHOICE, sizeof(c_type), PMB_LENGTH(names), NULL, names, NULL })
-#define NAMED(names, c_type, element)                                                              \
-	((const struct type){ KIND_NAMED, PMB_LENGTH(names) * sizeof(c_type), PMB_LENGTH(names),   \
-			      NULL, names, &(element) })
-#define SEQUENCE(kind, element)                                                                    \
-	((const struct type){ kind, sizeof(struct list), 0, NULL, NULL, &(element) })
+#define SCALAR(kind, c_type) ((const struct type){ kind, .size = sizeof(c_type) })
+#define CHOICE(c_type, list)                                                                       \
+	((const struct type){ KIND_CHOICE, sizeof(c_type), PMB_LENGTH(list), .names = list })
+#define ARRAY(list, c_type, item, is_sparse)                                                       \
+	((const struct type){ KIND_NAMED, PMB_LENGTH(list) * sizeof(c_type), PMB_LENGTH(list),     \
+			      NULL, list, &(item), is_sparse })
+#define NAMED(list, c_type, item) ARRAY(list, c_type, item, false)
+#define SPARSE(list) ARRAY(list, double, NUMBER, true)
+#define SEQUENCE(kind, item) ((const struct type){ kind, sizeof(struct list), .element = &(item) })
 #define LIST(element) SEQUENCE(KIND_LIST, element)
 
 #define TEXT SCALAR(KIND_TEXT, char *)
 #define MESSAGE SCALAR(KIND_MESSAGE, char *)
+#define OBJECT SCALAR(KIND_OBJECT, char *)
 #define FLAG SCALAR(KIND_FLAG, bool)
 #define INDEX SCALAR(KIND_INDEX, int)
 #define U32 SCALAR(KIND_UNSIGNED, uint32_t)
@@ -110,7 +115,7 @@ static const struct type location = STRUCT(
 	FIELD("function", function, TEXT, ALWAYS),
 	FIELD("file", file, TEXT, ALWAYS),
 	FIELD("line", line, U32, ALWAYS),
-	FIELD("object", object, TEXT, 0));
+	FIELD("object", object, OBJECT, 0));
 #undef OWNER
 
 #define OWNER profile_loop
@@ -121,14 +126,14 @@ static const struct type loop = STRUCT(
 	FIELD("instructions", instructions, NUMBER, 0),
 	FIELD("depth", depth, U32, 0),
 	FIELD("vector-bits", vector_bits, U32, 0),
-	FIELD("misses", misses, MISSES, 0));
+	FIELD("misses", misses, SPARSE(pmb_model_names), 0));
 #undef OWNER
 
 #define OWNER profile_function
 static const struct type function = STRUCT(
 	FIELD(NULL, location, location, ALWAYS),
 	FIELD("instructions", instructions, NUMBER, ALWAYS),
-	FIELD("misses", misses, MISSES, 0));
+	FIELD("misses", misses, SPARSE(pmb_model_names), 0));
 #undef OWNER
 
 /* The project's build ID changes with every comment and every build directory. */
@@ -139,12 +144,12 @@ static bool is_own_object(const void *object)
 
 #define OWNER profile_object
 static const struct type object = STRUCT(
-	FIELD("name", name, TEXT, REQUIRED),
+	FIELD("name", name, OBJECT, REQUIRED),
 	{ "build-id", offsetof(struct OWNER, build_id), &TEXT, 0, is_own_object },
 	FIELD("system", system, FLAG, 0),
 	FIELD("dispatches", dispatches, FLAG, 0),
-	FIELD("work", work, WORK, ALWAYS),
-	FIELD("misses", misses, MISSES, 0));
+	FIELD("work", work, SPARSE(pmb_work_names), 0),
+	FIELD("misses", misses, SPARSE(pmb_model_names), 0));
 #undef OWNER
 
 #define OWNER profile_instruction
@@ -157,7 +162,7 @@ static const struct type instruction = STRUCT(
 	FIELD("path", path, MESSAGE, 0),
 	FIELD("source-line", source, TEXT, 0),
 	FIELD("depth", depth, U32, 0),
-	FIELD("misses", misses, MISSES, 0));
+	FIELD("misses", misses, SPARSE(pmb_model_names), 0));
 #undef OWNER
 
 #define OWNER placement
@@ -215,7 +220,7 @@ const struct type pmb_benchmark_type = STRUCT(
 	FIELD("reason", reason, MESSAGE, ALWAYS),
 	FIELD("notes", notes, LIST(MESSAGE), ALWAYS),
 	FIELD("family", family, TEXT, 0),
-	FIELD("module", module, TEXT, 0),
+	FIELD("module", module, OBJECT, 0),
 	FIELD("compiler", compiler, TEXT, 0),
 	FIELD("cpu", cpu, TEXT, 0),
 	FIELD("features", features, TEXT, 0),

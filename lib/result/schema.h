@@ -10,6 +10,7 @@
 enum kind {
 	KIND_TEXT,     /* const char *; "" */
 	KIND_MESSAGE,  /* The same, and saved with ~ for the home directory. */
+	KIND_OBJECT,   /* The same, naming an executable or a library. */
 	KIND_FLAG,     /* bool; false */
 	KIND_INDEX,    /* int; -1 */
 	KIND_UNSIGNED, /* Of `size` bytes; 0 */
@@ -29,6 +30,7 @@ struct type {
 	const struct field *fields;
 	const char *const *names;
 	const struct type *element;
+	bool sparse; /* Named numbers that are 0 are left out. */
 };
 
 /* A field with none of these is left out when it holds nothing. */

@@ -34,6 +34,7 @@ void pmb_type_clear(const struct type *type, void *value)
 	switch (type->kind) {
 	case KIND_TEXT:
 	case KIND_MESSAGE:
+	case KIND_OBJECT:
 		*(const char **)value = "";
 		break;
 	case KIND_INDEX:
@@ -64,6 +65,7 @@ bool pmb_type_is_clear(const struct type *type, const void *value)
 	switch (type->kind) {
 	case KIND_TEXT:
 	case KIND_MESSAGE:
+	case KIND_OBJECT:
 		return !*(const char *const *)value || !**(const char *const *)value;
 	case KIND_INDEX:
 		return *(const int *)value < 0;

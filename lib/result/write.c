@@ -14,6 +14,7 @@ struct writer {
 	FILE *file;
 	unsigned int omitted; /* The flags of the fields to leave out. */
 	const char *home;
+	const char *nameless; /* The module that goes by "[module]", or NULL. */
 	struct arena scratch;
 	bool failed;
 };
@@ -45,6 +46,8 @@ static json_t *encode_text(struct writer *writer, enum kind kind, const char *te
 {
 	if (text && kind == KIND_MESSAGE)
 		text = hide_home(writer, text);
+	if (text && kind == KIND_OBJECT && writer->nameless && strcmp(text, writer->nameless) == 0)
+		text = "[module]";
 	return json_string_nocheck(pmb_utf8_repair(&writer->scratch, text ? text : ""));
 }
 
@@ -98,7 +101,8 @@ static json_t *encode_items(struct writer *writer, const struct type *type, cons
 
 		if (type->kind == KIND_KEYED)
 			key = pmb_utf8_repair(&writer->scratch, *(const char *const *)item);
-		put(writer, container, key, encode(writer, type->element, item));
+		if (!type->sparse || *(const double *)item != 0)
+			put(writer, container, key, encode(writer, type->element, item));
 	}
 	return container;
 }
@@ -108,6 +112,7 @@ static json_t *encode(struct writer *writer, const struct type *type, const void
 	switch (type->kind) {
 	case KIND_TEXT:
 	case KIND_MESSAGE:
+	case KIND_OBJECT:
 		return encode_text(writer, type->kind, *(const char *const *)value);
 	case KIND_FLAG:
 		return json_boolean(*(const bool *)value);
@@ -186,10 +191,25 @@ static void write_head(struct writer *writer, const struct result *result)
 	json_decref(head);
 }
 
-static int write_without(const struct result *result, FILE *file, unsigned int omitted)
+/* NULL if there are several, which only their names tell apart. */
+static const char *only_module(const struct result *result)
 {
-	struct writer writer = { .file = file, .omitted = omitted, .home = getenv("HOME") };
+	const char *module = NULL;
 
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
+		if (module && strcmp(module, benchmark->module))
+			return NULL;
+		module = benchmark->module;
+	}
+	return module && *module ? module : NULL;
+}
+
+static int write_result(const struct result *result, FILE *file, bool as_baseline)
+{
+	struct writer writer = { .file = file, .home = getenv("HOME") };
+
+	writer.nameless = as_baseline ? only_module(result) : NULL;
+	writer.omitted |= as_baseline ? FIELD_JUDGEMENT : 0;
 	writer.home = writer.home ? writer.home : "";
 	writer.omitted |= result->counts_only ? FIELD_INCIDENTAL : 0;
 	writer.omitted |= result->selection.shards ? 0 : FIELD_SHARE;
@@ -210,7 +230,7 @@ static int write_without(const struct result *result, FILE *file, unsigned int o
 
 int pmb_result_write(const struct result *result, FILE *file)
 {
-	return write_without(result, file, 0);
+	return write_result(result, file, false);
 }
 
 static int produce_saved(FILE *file, const void *data)
@@ -219,7 +239,7 @@ static int produce_saved(FILE *file, const void *data)
 	bool is_baseline = result->counts_only && !result->selection.shards &&
 			   pmb_result_status(result) == STATUS_OK;
 
-	return write_without(result, file, is_baseline ? FIELD_JUDGEMENT : 0);
+	return write_result(result, file, is_baseline);
 }
 
 int pmb_result_save(const struct result *result, const char *path)

@@ -75,7 +75,7 @@ only() {
 
 @test "one more allocation or system call fails" {
 	gate 1 ALLOCATIONS=2
-	only calls regressed "^allocations rose from 1 to 2"
+	only calls regressed "^allocations rose from 1 to 2.* in calls"
 	gate 1 SYSCALLS=2
 	only calls regressed "^syscalls rose from 1 to 2"
 }
@@ -110,11 +110,11 @@ only() {
 
 @test "identical work saves identical bytes" {
 	mkdir -p elsewhere
-	module elsewhere/same tests/modules/gated.c -Wl,--build-id=md5
+	module elsewhere/renamed tests/modules/gated.c -Wl,--build-id=md5
 	env PADDING="$(printf '%999s' '')" pmbench --counts-only --jobs 3 --save again.json \
-		--baseline base.json "$PWD/elsewhere/same.so"
+		--baseline base.json "$PWD/elsewhere/renamed.so"
 	cmp base.json again.json
-	(($(wc -c <base.json) < 6 * 4096))
+	(($(wc -c <base.json) < 6 * 3000))
 }
 
 @test "a saved file names no host, user or folder" {

@@ -80,7 +80,7 @@ static void fill_list(struct arena *arena, const struct type *type, char *value)
 
 static void fill(struct arena *arena, const struct type *type, char *value)
 {
-	if (type->kind == KIND_TEXT || type->kind == KIND_MESSAGE)
+	if (type->kind <= KIND_OBJECT)
 		*(const char **)value = random_text(arena);
 	else if (type->kind == KIND_NUMBER || type->kind == KIND_DURATION)
 		*(double *)value = random_number();
