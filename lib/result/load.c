@@ -1,7 +1,8 @@
+/*
+ * Reading a saved result. Jansson's tree takes ten times the room of its text, so it is given one
+ * case at a time, and only the punctuation between the outermost members is read here.
+ */
 #include <fcntl.h>
-#include <jansson.h>
-#include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,181 +10,240 @@
 
 #include "base/error.h"
 #include "base/size.h"
+#include "result/decode.h"
 #include "result/result.h"
-#include "result/schema.h"
 
 #define RESAVE "restore it, or write it again with --save"
+#define BLANKS " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define FIRST_READ 65536
 
-static int decode(struct arena *arena, const struct type *type, json_t *json, void *value);
+struct reader {
+	const char *path;
+	char *text; /* Ends with a NUL. */
+	size_t size;
+	size_t at;
+	struct result *result;
+	json_t *head;	    /* Every member but the cases. */
+	const char *damage; /* The first in a case. It is told only if the format is ours. */
+};
 
-/* The message grows leftwards into a path as the failure travels up: ".work.branches is not". */
-static int expected(const char *what)
+static int foreign(const struct reader *reader)
 {
-	return pmb_fail(-EINVAL, " is not %s", what);
+	return pmb_fail(-EINVAL, "%s is not a pmbench result; write one with --save", reader->path);
 }
 
-static int in_member(int err, const char *key)
+static int cannot_read(const struct reader *reader)
 {
-	return err == -EINVAL ? pmb_fail(err, ".%.60s%s", key, pmb_error()) : err;
+	return pmb_fail(-errno, "cannot read %s: %s", reader->path, strerror(errno));
 }
 
-static int in_element(int err, size_t index)
+static int too_large(const struct reader *reader)
 {
-	return err == -EINVAL ? pmb_fail(err, "[%zu]%s", index, pmb_error()) : err;
+	return pmb_fail(-EFBIG, "%s is over %s, the most that a result may take", reader->path,
+			pmb_size_text(PMB_RESULT_BYTES_MAX).text);
 }
 
-static int decode_whole(json_t *json, uint64_t max, uint64_t *number)
+/* It stops at a NUL, which no JSON holds: that may be a disk image or an endless device. */
+static int read_text(struct reader *reader, int fd)
 {
-	const char *digits = json_string_value(json);
-	double real = json_real_value(json);
+	size_t room = 0;
+	ssize_t count;
 
-	if (json_is_integer(json) && json_integer_value(json) >= 0)
-		*number = (uint64_t)json_integer_value(json);
-	else if (json_is_real(json) && real >= 0 && real < 0x1p64 && real == floor(real))
-		*number = (uint64_t)real;
-	else if (!digits || pmb_size_parse(digits, number))
-		return expected("a whole number");
-	return *number <= max ? 0 : expected("in range");
+	do {
+		if (reader->size > PMB_RESULT_BYTES_MAX)
+			return too_large(reader);
+		if (reader->size == room) {
+			char *larger =
+				realloc(reader->text, (room = PMB_MAX(2 * room, FIRST_READ)) + 1);
+
+			if (!larger)
+				return pmb_no_memory();
+			reader->text = larger;
+		}
+		count = TEMP_FAILURE_RETRY(
+			read(fd, reader->text + reader->size, room - reader->size));
+		if (count < 0)
+			return cannot_read(reader);
+		reader->size += (size_t)count;
+		reader->text[reader->size] = '\0';
+	} while (count && !memchr(reader->text + reader->size - count, '\0', (size_t)count));
+	return 0;
 }
 
-static int decode_unsigned(const struct type *type, json_t *json, void *value)
+static int read_file(struct reader *reader)
 {
-	uint64_t max = type->size == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX, number = 0;
-	int err = decode_whole(json, type->kind == KIND_INDEX ? INT_MAX : max, &number);
+	int fd = open(reader->path, O_RDONLY | O_CLOEXEC), err;
+	struct stat status;
 
-	pmb_type_set_unsigned(type, value, number);
+	if (fd < 0)
+		return cannot_read(reader);
+	if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > PMB_RESULT_BYTES_MAX)
+		err = too_large(reader);
+	else
+		err = read_text(reader, fd);
+	close(fd);
 	return err;
 }
 
-static int decode_choice(const struct type *type, json_t *json, void *value)
+static void skip_blanks(struct reader *reader)
 {
-	const char *name = json_string_value(json);
-	int index = name ? pmb_name_index(type->names, type->count, name) : -1;
-
-	if (index < 0)
-		return expected("a name that this pmbench knows");
-	pmb_type_set_unsigned(type, value, (uint64_t)index);
-	return 0;
+	reader->at += strspn(reader->text + reader->at, BLANKS);
 }
 
-static int decode_fields(struct arena *arena, const struct type *type, json_t *json, char *owner)
+static bool take(struct reader *reader, char sign)
 {
-	PMB_EACH(field, type->fields, type->count) {
-		json_t *member = field->key ? json_object_get(json, field->key) : json;
-		bool required = field->flags & FIELD_REQUIRED;
-		int err = 0;
+	skip_blanks(reader);
+	if (reader->text[reader->at] != sign)
+		return false;
+	reader->at++;
+	return true;
+}
 
-		if (!member && required)
-			err = pmb_fail(-EINVAL, " is missing");
-		else if (member && (required || !json_is_null(member)))
-			err = decode(arena, field->type, member, owner + field->offset);
-		if (err)
-			return field->key ? in_member(err, field->key) : err;
+/* The rest of Jansson's message quotes the file, which may hold anything. */
+static int malformed(struct reader *reader, const char *fault)
+{
+	const char *quote = strstr(fault, " near "), *start = reader->text;
+	size_t line = 1;
+
+	for (size_t i = 0; i < reader->at; i++) {
+		if (reader->text[i] == '\n') {
+			start = reader->text + i + 1;
+			line++;
+		}
 	}
-	return 0;
+	if (strspn(start, "<") >= strlen("<<<<<<<"))
+		return pmb_fail(-EINVAL, "%s has a merge conflict at line %zu; " RESAVE,
+				reader->path, line);
+	skip_blanks(reader);
+	if (reader->at >= reader->size)
+		return pmb_fail(-EINVAL, "%s is truncated at line %zu; " RESAVE, reader->path,
+				line);
+	return pmb_fail(-EINVAL, "%s is not valid JSON at line %zu: %.*s; " RESAVE, reader->path,
+			line, (int)(quote ? (size_t)(quote - fault) : strlen(fault)), fault);
 }
 
-static int decode_named(struct arena *arena, const struct type *type, json_t *json, char *items)
+static int parse_value(struct reader *reader, json_t **value)
 {
-	for (size_t i = 0; i < type->count; i++) {
-		json_t *member = json_object_get(json, type->names[i]);
-		char *item = items + i * type->element->size;
-		int err = member ? decode(arena, type->element, member, item) : 0;
+	json_error_t error;
 
-		if (err)
-			return in_member(err, type->names[i]);
-		if (!member && type->sparse)
-			*(double *)item = 0;
-	}
-	return 0;
+	*value = json_loadb(reader->text + reader->at, reader->size - reader->at,
+			    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES,
+			    &error);
+	reader->at = PMB_MIN(reader->at + (size_t)error.position, reader->size);
+	if (*value)
+		return 0;
+	if (json_error_code(&error) == json_error_stack_overflow)
+		return pmb_fail(-E2BIG, "%s is not a pmbench result: it nests over %d levels deep",
+				reader->path, JSON_PARSER_MAX_DEPTH);
+	return *error.text ? malformed(reader, error.text) : pmb_no_memory();
 }
 
-static int decode_item(struct arena *arena, const struct type *element, const char *key,
-		       json_t *json, struct list *list)
+/* The items of an array or an object, after its opening sign. */
+static int parse_items(struct reader *reader, int (*parse_item)(struct reader *), char closing)
 {
-	void *item = pmb_arena_append(arena, &list->items, &list->count, element->size);
-
-	if (!item)
-		return -ENOMEM;
-	pmb_type_clear(element, item);
-	if (key)
-		*(const char **)item = pmb_arena_text(arena, key);
-	return decode(arena, element, json, item);
-}
-
-static int decode_list(struct arena *arena, const struct type *type, json_t *json, void *value)
-{
-	struct list list = { 0 };
-	const char *key;
-	json_t *member;
-	size_t index;
 	int err;
 
-	if (json_object_size(json) > PMB_RESULT_FIGURES_MAX)
-		return pmb_fail(-EINVAL, " has over %d figures", PMB_RESULT_FIGURES_MAX);
-	json_object_foreach(json, key, member) {
-		if ((err = decode_item(arena, type->element, key, member, &list)))
-			return in_member(err, key);
-	}
-	json_array_foreach(json, index, member) {
-		if ((err = decode_item(arena, type->element, NULL, member, &list)))
-			return in_element(err, index);
-	}
-	memcpy(value, &list, sizeof(list));
-	return 0;
-}
-
-static int decode(struct arena *arena, const struct type *type, json_t *json, void *value)
-{
-	switch (type->kind) {
-	case KIND_TEXT:
-	case KIND_MESSAGE:
-	case KIND_OBJECT:
-		if (!json_is_string(json))
-			return expected("a string");
-		*(const char **)value = pmb_arena_text(arena, json_string_value(json));
+	if (take(reader, closing))
 		return 0;
-	case KIND_FLAG:
-		*(bool *)value = json_is_true(json);
-		return json_is_boolean(json) ? 0 : expected("true or false");
-	case KIND_INDEX:
-	case KIND_UNSIGNED:
-		return decode_unsigned(type, json, value);
-	case KIND_CHOICE:
-		return decode_choice(type, json, value);
-	case KIND_NUMBER:
-	case KIND_DURATION:
-		*(double *)value = json_is_null(json) ? NAN : json_number_value(json);
-		return json_is_number(json) || json_is_null(json) ? 0 : expected("a number");
-	case KIND_LIST:
-		return json_is_array(json) ? decode_list(arena, type, json, value)
-					   : expected("an array");
-	default:
-		if (!json_is_object(json))
-			return expected("an object");
-		return type->kind == KIND_STRUCT  ? decode_fields(arena, type, json, value)
-		       : type->kind == KIND_NAMED ? decode_named(arena, type, json, value)
-						  : decode_list(arena, type, json, value);
-	}
+	do {
+		if ((err = parse_item(reader)))
+			return err;
+	} while (take(reader, ','));
+	return take(reader, closing) ? 0 : malformed(reader, "',' expected");
 }
 
-static int decode_benchmarks(struct result *result, json_t *array)
+static int add_case(struct reader *reader, json_t *json)
 {
-	json_t *member;
-	size_t index;
+	struct result *result = reader->result;
+	struct benchmark *benchmark;
+	int err;
 
-	json_array_foreach(array, index, member) {
-		struct benchmark *benchmark = pmb_result_add(result, "");
-		int err;
+	if (result->benchmark_count == PMB_RESULT_CASES_MAX)
+		return pmb_fail(-E2BIG, "%s has over %d cases, the most that a result may hold",
+				reader->path, PMB_RESULT_CASES_MAX);
+	if (!(benchmark = pmb_result_add(result, "")))
+		return -ENOMEM;
+	benchmark->position = 0;
+	err = pmb_type_decode(&result->arena, &pmb_benchmark_type, json, benchmark);
+	if (err == -EINVAL)
+		reader->damage = pmb_arena_printf(&result->arena, ".benchmarks[%zu]%s",
+						  result->benchmark_count - 1, pmb_error());
+	return err == -EINVAL ? 0 : err;
+}
 
-		if (!benchmark)
-			return -ENOMEM;
-		benchmark->position = result->selection.shards ? 0 : index;
-		if ((err = decode(&result->arena, &pmb_benchmark_type, member, benchmark)))
-			return in_member(in_element(err, index), "benchmarks");
-		if (!*benchmark->family)
-			benchmark->family = benchmark->name;
+static int parse_case(struct reader *reader)
+{
+	json_t *json;
+	int err = parse_value(reader, &json);
+
+	if (!err && !reader->damage)
+		err = add_case(reader, json);
+	json_decref(json);
+	return err;
+}
+
+static int parse_member_of(struct reader *reader, const char *key)
+{
+	json_t *value;
+	int err;
+
+	if (!key || !take(reader, ':'))
+		return malformed(reader, "a key and ':' expected");
+	if (json_object_get(reader->head, key))
+		return malformed(reader, "duplicate object key");
+	if (strcmp(key, "benchmarks") == 0 && take(reader, '[')) {
+		err = parse_items(reader, parse_case, ']');
+		value = json_array();
+	} else {
+		err = parse_value(reader, &value);
 	}
+	return json_object_set_new(reader->head, key, value) && !err ? pmb_no_memory() : err;
+}
+
+static int parse_member(struct reader *reader)
+{
+	json_t *key;
+	int err = parse_value(reader, &key);
+
+	if (!err)
+		err = parse_member_of(reader, json_string_value(key));
+	json_decref(key);
+	return err;
+}
+
+static int parse_text(struct reader *reader)
+{
+	const char *text = reader->text;
+	int err;
+
+	if (!strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2))
+		return pmb_fail(-EINVAL, "%s is in UTF-16; save it as UTF-8", reader->path);
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		reader->at = strlen(BYTE_ORDER_MARK);
+	if (!take(reader, '{'))
+		return reader->at < reader->size
+			       ? foreign(reader)
+			       : pmb_fail(-EINVAL, "%s is empty; " RESAVE, reader->path);
+	if ((err = parse_items(reader, parse_member, '}')))
+		return err;
+	skip_blanks(reader);
+	return reader->at < reader->size ? malformed(reader, "there is more after the result's end")
+					 : 0;
+}
+
+static int check_format(const struct reader *reader)
+{
+	double format = json_number_value(json_object_get(reader->head, "format"));
+
+	if (format > PMB_RESULT_FORMAT)
+		return pmb_fail(
+			-ENOTSUP,
+			"%s has format %g, which is newer than this pmbench's %d; upgrade pmbench",
+			reader->path, format, PMB_RESULT_FORMAT);
+	if (format != PMB_RESULT_FORMAT ||
+	    !json_is_array(json_object_get(reader->head, "benchmarks")))
+		return foreign(reader);
 	return 0;
 }
 
@@ -198,126 +258,42 @@ static int check_selection(const struct selection *selection)
 	return 0;
 }
 
-static int decode_result(struct result *result, json_t *root, const char *path)
+static int complete(const struct reader *reader)
 {
-	double format = json_number_value(json_object_get(root, "format"));
-	json_t *benchmarks = json_object_get(root, "benchmarks");
+	struct result *result = reader->result;
 	const char *twice;
 	int err;
 
-	if (format > PMB_RESULT_FORMAT)
-		return pmb_fail(
-			-ENOTSUP,
-			"%s has format %g, which is newer than this pmbench's %d; upgrade pmbench",
-			path, format, PMB_RESULT_FORMAT);
-	if (format != PMB_RESULT_FORMAT || !json_is_array(benchmarks))
-		return pmb_fail(-EINVAL, "%s is not a pmbench result; write one with --save", path);
-	if (json_array_size(benchmarks) > PMB_RESULT_CASES_MAX)
-		return pmb_fail(-E2BIG, "%s has over %d cases, the most that a result may hold",
-				path, PMB_RESULT_CASES_MAX);
 	result->version = "";
-	if ((err = decode(&result->arena, &pmb_result_type, root, result)) ||
-	    (err = check_selection(&result->selection)) ||
-	    (err = decode_benchmarks(result, benchmarks)))
-		return err == -EINVAL
-			       ? pmb_fail(err, "%s is damaged: %s; " RESAVE, path, pmb_error())
-			       : err;
+	err = reader->damage
+		      ? pmb_fail(-EINVAL, "%s", reader->damage)
+		      : pmb_type_decode(&result->arena, &pmb_result_type, reader->head, result);
+	if (err || (err = check_selection(&result->selection)))
+		return pmb_fail(err, "%s is damaged: %s; " RESAVE, reader->path, pmb_error());
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
+		if (!result->selection.shards)
+			benchmark->position = (size_t)(benchmark - result->benchmarks);
+		if (!*benchmark->family)
+			benchmark->family = benchmark->name;
+	}
 	if ((twice = pmb_result_index(result)))
-		return pmb_fail(-EINVAL, "%s has the case '%.200s' twice; " RESAVE, path, twice);
+		return pmb_fail(-EINVAL, "%s has the case '%.200s' twice; " RESAVE, reader->path,
+				twice);
 	return result->arena.failed ? pmb_no_memory() : 0;
-}
-
-struct input {
-	int fd;
-	int error;
-	size_t total;
-	char start[4];
-};
-
-/* Jansson's source of bytes. A byte-order mark becomes white space. */
-static size_t read_some(void *buffer, size_t size, void *data)
-{
-	struct input *input = data;
-	size_t done = 0;
-	ssize_t count;
-
-	do {
-		count = TEMP_FAILURE_RETRY(read(input->fd, (char *)buffer + done, size - done));
-		done += count > 0 ? (size_t)count : 0;
-	} while (count > 0 && !input->total && done < sizeof(input->start));
-	if (count < 0 || input->total + done > PMB_RESULT_BYTES_MAX) {
-		input->error = count < 0 ? errno : EFBIG;
-		return (size_t)-1;
-	}
-	if (!input->total) {
-		memcpy(input->start, buffer, PMB_MIN(done, sizeof(input->start)));
-		if (memcmp(input->start, "\xef\xbb\xbf", 3) == 0)
-			memset(buffer, ' ', 3);
-	}
-	input->total += done;
-	return done;
-}
-
-static int explain_refusal(const struct input *input, const json_error_t *error, const char *path)
-{
-	enum json_error_code code = json_error_code(error);
-
-	if (input->error == EFBIG)
-		return pmb_fail(-EFBIG, "%s is over %s, the most that a result may take", path,
-				pmb_size_text(PMB_RESULT_BYTES_MAX).text);
-	if (input->error)
-		return pmb_fail(-input->error, "cannot read %s: %s", path, strerror(input->error));
-	if (!input->total)
-		return pmb_fail(-EINVAL, "%s is empty; " RESAVE, path);
-	if (!memcmp(input->start, "\xff\xfe", 2) || !memcmp(input->start, "\xfe\xff", 2))
-		return pmb_fail(-EINVAL, "%s is in UTF-16; save it as UTF-8", path);
-	if (code == json_error_stack_overflow)
-		return pmb_fail(-E2BIG, "%s is not a pmbench result: it nests over %d levels deep",
-				path, JSON_PARSER_MAX_DEPTH);
-	if (error->position <= (int)sizeof(input->start) && *input->start != '{')
-		return pmb_fail(-EINVAL, "%s is not a pmbench result; write one with --save", path);
-	if (code == json_error_premature_end_of_input ||
-	    (code == json_error_invalid_syntax && (size_t)error->position == input->total))
-		return pmb_fail(-EINVAL, "%s is truncated at line %d; " RESAVE, path, error->line);
-	if (strstr(error->text, "'<'"))
-		return pmb_fail(-EINVAL, "%s has a merge conflict or markup at line %d; " RESAVE,
-				path, error->line);
-	/* The rest of Jansson's message quotes the file, which may hold anything. */
-	return pmb_fail(
-		-EINVAL, "%s is not valid JSON at line %d: %.*s; " RESAVE, path, error->line,
-		(int)(strstr(error->text, " near ") ? strstr(error->text, " near ") - error->text
-						    : INT_MAX),
-		error->text);
-}
-
-static int parse(json_t **root, const char *path)
-{
-	struct input input = { .fd = open(path, O_RDONLY | O_CLOEXEC) };
-	json_error_t error = { 0 };
-	struct stat status;
-
-	*root = NULL;
-	if (input.fd < 0 || fstat(input.fd, &status))
-		input.error = errno;
-	else if ((uint64_t)status.st_size > PMB_RESULT_BYTES_MAX)
-		input.error = EFBIG;
-	else
-		*root = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error);
-	if (input.fd >= 0)
-		close(input.fd);
-	return *root && !input.error ? 0 : explain_refusal(&input, &error, path);
 }
 
 int pmb_result_load(struct result **result, const char *path)
 {
-	json_t *root;
-	int err = parse(&root, path);
+	struct reader reader = { .path = path, .head = json_object() };
+	int err = pmb_result_new(&reader.result);
 
-	*result = NULL;
-	if (!err && !(err = pmb_result_new(result)) && (err = decode_result(*result, root, path))) {
-		pmb_result_free(*result);
-		*result = NULL;
+	if (err || (err = read_file(&reader)) || (err = parse_text(&reader)) ||
+	    (err = check_format(&reader)) || (err = complete(&reader))) {
+		pmb_result_free(reader.result);
+		reader.result = NULL;
 	}
-	json_decref(root);
+	*result = reader.result;
+	json_decref(reader.head);
+	free(reader.text);
 	return err;
 }

@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += \
+	lib/result/decode.c lib/result/decode.h \
 	lib/result/json.c lib/result/json.h \
 	lib/result/load.c \
 	lib/result/merge.c \
@@ -32,7 +33,7 @@ tests_fuzz_replay_SOURCES = tests/fuzz/replay.c tests/fuzz/targets.c tests/fuzz/
 RESULT_TESTS = tests/cli/formats.bats tests/cli/gate.bats tests/cli/report.bats
 TESTS += tests/unit/baseline tests/unit/result tests/fuzz/replay $(RESULT_TESTS)
 BENCHES += tests/bench/gate
-EXTRA_DIST += $(RESULT_TESTS) tests/bench/gate tests/fixtures/every-key.json tests/modules/gated.c \
+EXTRA_DIST += $(RESULT_TESTS) tests/bench/gate tests/fixtures tests/modules/gated.c \
 	tests/fuzz/corpus tests/fuzz/run tests/fuzz/words.dict
 
 fuzz:

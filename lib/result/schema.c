@@ -148,7 +148,7 @@ static const struct type object = STRUCT(
 	{ "build-id", offsetof(struct OWNER, build_id), &TEXT, 0, is_own_object },
 	FIELD("system", system, FLAG, 0),
 	FIELD("dispatches", dispatches, FLAG, 0),
-	FIELD("work", work, SPARSE(pmb_work_names), 0),
+	FIELD("work", work, WORK, ALWAYS),
 	FIELD("misses", misses, SPARSE(pmb_model_names), 0));
 #undef OWNER
 

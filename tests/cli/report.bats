@@ -53,7 +53,7 @@ edited() {
 	truncate -s 2G large.json
 	refused "large.json is over 1 GiB" report large.json
 	rm large.json
-	printf '%100000s' '' | tr ' ' '[' >deep.json
+	printf '{"a":%100000s' '' | tr ' ' '[' >deep.json
 	refused "deep.json.* nests over" report deep.json
 	edited '.benchmarks[0].warm += (.benchmarks[0].warm.time as $t | [range(300) | { key: tostring, value: $t }] | from_entries)' "over 256 figures"
 }
