@@ -24,7 +24,8 @@
 
 #define WATCH_NS 250e6
 #define PROBES_MAX 65536
-#define GAP_NS 50000 /* A probe that takes longer was interrupted. */
+#define SHARED_SLOWDOWN 1.3 /* A busy sibling thread nearly halves the issue rate. */
+#define GAP_NS 50000	    /* A probe that takes longer was interrupted. */
 
 struct doctor {
 	struct page page;
@@ -227,7 +228,7 @@ static void check_clock(struct doctor *doctor)
 
 struct watch {
 	size_t count;
-	double gigahertz[PROBES_MAX], issue[PROBES_MAX];
+	double gigahertz[PROBES_MAX], issue_ns[PROBES_MAX];
 	double lost; /* The share of the time in which this thread did not run. */
 };
 
@@ -247,23 +248,23 @@ static void watch_cpu(struct watch *watch, const struct probe_calibration *calib
 			lost += now - last;
 		} else if (calibration && watch->count < PROBES_MAX) {
 			watch->gigahertz[watch->count] = 1 / probe.cycle_ns;
-			watch->issue[watch->count++] = probe.issue;
+			watch->issue_ns[watch->count++] = probe.issue * probe.cycle_ns;
 		}
 	}
 	watch->lost = (double)lost / (double)(last - start);
 	pmb_sort(watch->gigahertz, watch->count);
-	pmb_sort(watch->issue, watch->count);
+	pmb_sort(watch->issue_ns, watch->count);
 }
 
 static void tell_of_probes(struct doctor *doctor, const struct watch *watch)
 {
 	const double slow = pmb_quantile(watch->gigahertz, watch->count, 0.05);
 	const double fast = pmb_quantile(watch->gigahertz, watch->count, 0.95);
-	const double quiet = pmb_quantile(watch->issue, watch->count, 0.02);
+	const double quiet = pmb_quantile(watch->issue_ns, watch->count, 0.001);
 	double shared = 0;
 
-	PMB_EACH(issue, watch->issue, watch->count)
-		shared += (*issue > 1.2 * quiet) / (double)watch->count;
+	PMB_EACH(issue, watch->issue_ns, watch->count)
+		shared += (*issue > SHARED_SLOWDOWN * quiet) / (double)watch->count;
 	tell(doctor, "noise: clock rate",
 	     fast > 1.02 * slow ? "compare cycles or counts, not times" : NULL,
 	     "%.2f to %.2f GHz (estimated)", slow, fast);

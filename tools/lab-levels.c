@@ -27,7 +27,7 @@ size_t pmb_find_levels(const struct series *curve, struct level levels[PMB_LEVEL
 {
 	const size_t points = PMB_MIN(curve->count, POINTS_MAX);
 	double heights[POINTS_MAX], lowest = INFINITY;
-	size_t count = 0;
+	size_t count = 0, first = 0;
 
 	/* Noise only adds time, and more data are never faster: a later low corrects a spike. */
 	for (size_t i = points; i-- > 0;)
@@ -35,9 +35,14 @@ size_t pmb_find_levels(const struct series *curve, struct level levels[PMB_LEVEL
 	for (size_t i = 0; i + STEP_POINTS <= points; i++) {
 		const double height = heights[i + STEP_POINTS / 2];
 
-		if (heights[i + STEP_POINTS - 1] <= heights[i] * FLAT &&
-		    is_new_level(levels, count, height))
-			levels[count++].height = height;
+		if (heights[i + STEP_POINTS - 1] > heights[i] * FLAT)
+			continue;
+		if (is_new_level(levels, count, height)) {
+			count++;
+			first = i;
+		}
+		/* Its median so far, since a step may begin on the slope that leads up to it. */
+		levels[count - 1].height = heights[(first + i + STEP_POINTS) / 2];
 	}
 	/* The curve may end before it has flattened out. */
 	if (points && is_new_level(levels, count, heights[points - 1]))

@@ -48,16 +48,43 @@ void pmb_teach_cold_warm(struct answer *answer)
 }
 
 static void tell_of_level(struct answer *answer, const struct level *level, size_t index,
-			  double cycle_ns)
+			  const struct benchmark *smallest)
 {
 	const uint64_t size =
 		index < 3 ? advertised(answer, CACHE_L1D + (unsigned int)index)->size : 0;
-	const char *cycles = isnan(cycle_ns) ? ""
-					     : pmb_arena_printf(answer->arena, ", %.0f cycles",
-								level->height / cycle_ns);
+	const struct figure *cycles = pmb_pass_find(&smallest->warm, "cycles");
+	const char *in_cycles = "";
 
+	if (pmb_figure_known(cycles))
+		in_cycles = pmb_arena_printf(answer->arena, ", %.0f cycles (%s)",
+					     level->height * cycles->value /
+						     pmb_lab_value(smallest, "time"),
+					     pmb_source_names[cycles->source]);
 	pmb_lab_say(answer, BULLET "L%zu: about %s (%s), %s%s", index + 1, SIZE(level->end),
-		    beside(answer, (double)size, SIZE(size)), TIME(level->height), cycles);
+		    beside(answer, (double)size, SIZE(size)), TIME(level->height), in_cycles);
+}
+
+static void tell_of_levels(struct answer *answer, const struct series *curve,
+			   const struct benchmark *smallest)
+{
+	const uint64_t last = advertised(answer, CACHE_LLC)->size;
+	struct level levels[PMB_LEVELS_MAX];
+	const size_t caches = pmb_find_levels(curve, levels) - 1;
+	const bool shrunk = caches > 0 && levels[caches - 1].end * 2 <= (double)last;
+
+	pmb_lab_say(
+		answer,
+		"Each flat step is a cache, and the curve climbs where the data outgrow it. The vertical lines are the advertised sizes. These were found from the curve alone:");
+	for (size_t i = 0; i < caches; i++)
+		tell_of_level(answer, &levels[i], i, smallest);
+	if (caches == 2 && last > advertised(answer, CACHE_L2)->size)
+		pmb_lab_say(answer, BULLET "L3: no clear step (advertised: %s)", SIZE(last));
+	pmb_lab_say(
+		answer, "At %s a load takes %s, as long as %.0f loads from L1.%s",
+		SIZE(curve->points[curve->count - 1].x), TIME(pmb_lab_last(curve)),
+		pmb_lab_last(curve) / levels[0].height,
+		shrunk ? " The last cache seems smaller than advertised: other cores, or other guests of the same host, use it too."
+		       : "");
 }
 
 void pmb_teach_latency(struct answer *answer)
@@ -65,37 +92,14 @@ void pmb_teach_latency(struct answer *answer)
 	const struct result *result = pmb_lab_run(
 		answer,
 		(struct setup){ .events = "cycles", .huge_pages = true, .repeat_up_to = 4 << 20 });
-	const struct benchmark *smallest = result->benchmarks;
-	const double cycle_ns = pmb_lab_value(smallest, "time") / pmb_lab_value(smallest, "cycles");
-	struct level levels[PMB_LEVELS_MAX];
 	const struct series *curve;
-	size_t count;
 
 	pmb_lab_axes(answer, "Random pointer chase", data_size, "load", SPACING_LOG10);
 	curve = pmb_lab_line(answer, result, "latency", "latency");
 	pmb_lab_mark_caches(answer, 1);
-	if (!pmb_lab_shows(answer, pmb_lab_last(curve), pmb_lab_first(curve), 2,
-			   "loads getting slower as the data grow"))
-		return;
-	count = pmb_find_levels(curve, levels);
-	pmb_lab_say(
-		answer,
-		"Each flat step is a cache, and the curve climbs where the data outgrow it. The vertical lines are the advertised sizes; these were found from the curve alone%s:",
-		isnan(cycle_ns)
-			? ""
-			: pmb_arena_printf(answer->arena, " (source of cycles: %s)",
-					   pmb_source_names[pmb_pass_find(&smallest->warm, "cycles")
-								    ->source]));
-	for (size_t i = 0; i + 1 < count; i++)
-		tell_of_level(answer, &levels[i], i, cycle_ns);
-	pmb_lab_say(
-		answer, "At %s a load takes %s, as long as %.0f loads from L1.%s",
-		SIZE(curve->points[curve->count - 1].x), TIME(pmb_lab_last(curve)),
-		pmb_lab_last(curve) / levels[0].height,
-		count > 1 && levels[count - 2].end * 2 <=
-					(double)advertised(answer, CACHE_LLC)->size
-			? " The last cache seems smaller than advertised: other cores, or other guests of the same host, use it too."
-			: "");
+	if (pmb_lab_shows(answer, pmb_lab_last(curve), pmb_lab_first(curve), 2,
+			  "loads getting slower as the data grow"))
+		tell_of_levels(answer, curve, result->benchmarks);
 }
 
 static double highest(const struct series *series)

@@ -149,7 +149,8 @@ void pmb_lab_page(FILE *file, const struct answer *answers, size_t count)
 		put_findings(file, answers, count);
 	PMB_EACH(answer, answers, count)
 		put_lesson(file, answer);
-	fputs("<h2>What the lessons share</h2>\n", file);
+	fputs("<section class=\"lesson\">", file);
 	put_source(file, answers, "chase.h");
+	fputs("</section>\n", file);
 	pmb_html_end(file, all);
 }

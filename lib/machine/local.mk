@@ -39,3 +39,10 @@ $(LAB)/%.so: $(LAB)/%.c $(LAB)/chase.h lib/include/pmbench.h
 
 $(LAB)/%: examples/lab/%
 	$(AM_V_at)$(MKDIR_P) $(LAB) && cp -f $< $@
+
+check_PROGRAMS += tests/unit/levels tests/unit/plot
+tests_unit_levels_SOURCES = tests/unit/levels.c tools/lab-levels.c
+TESTS += tests/unit/levels tests/unit/plot $(SHOW_TESTS)
+SHOW_TESTS = tests/cli/doctor.bats tests/cli/html.bats tests/cli/lab.bats
+BENCHES += tests/bench/lab
+EXTRA_DIST += $(SHOW_TESTS) tests/modules/page.c tests/bench/lab

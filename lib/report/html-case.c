@@ -129,7 +129,8 @@ static void put_loops(FILE *file, const struct profile *profile, double total)
 {
 	if (!profile->loop_count)
 		return;
-	fputs("<h3>Hot loops</h3>" TABLE "><thead><tr><th>instructions<th class=\"left\">in<th>"
+	fputs("<h3>Hot loops <small>by instructions</small></h3>" TABLE
+	      "><thead><tr><th>share<th class=\"left\">in<th>"
 	      "<th>entries<th>trips<th>vector bits</thead>\n",
 	      file);
 	PMB_EACH(loop, profile->loops, PMB_MIN(profile->loop_count, LOOPS_MAX)) {
@@ -160,6 +161,11 @@ static int compare_counts(const void *left, const void *right)
 			 ((const struct profile_instruction *)left)->count);
 }
 
+static double l1_misses(const struct profile_instruction *instruction)
+{
+	return instruction->misses.counts[MODEL_L1D_MISSES];
+}
+
 /* Merge the instructions of each source line into one entry, and keep the hot ones. */
 static size_t gather_lines(struct profile_instruction *lines, size_t count, double total)
 {
@@ -169,8 +175,10 @@ static size_t gather_lines(struct profile_instruction *lines, size_t count, doub
 	for (size_t next = 0; next < count;) {
 		struct profile_instruction line = lines[next++];
 
-		for (; next < count && compare_lines(&line, &lines[next]) == 0; next++)
+		for (; next < count && compare_lines(&line, &lines[next]) == 0; next++) {
 			line.count += lines[next].count;
+			line.misses.counts[MODEL_L1D_MISSES] += l1_misses(&lines[next]);
+		}
 		if (*line.source && line.count >= total * HOT_SHARE)
 			lines[kept++] = line;
 	}
@@ -180,15 +188,18 @@ static size_t gather_lines(struct profile_instruction *lines, size_t count, doub
 static void put_source(FILE *file, const struct profile_instruction *lines, size_t count,
 		       double total)
 {
-	fputs("<h3>Hot source lines</h3>" TABLE
-	      " class=\"wide\"><thead><tr><th>instructions<th><th>"
-	      "<th></thead>\n",
-	      file);
+	pmb_html(file,
+		 "<h3>Hot source lines</h3>" TABLE
+		 " class=\"wide\"><thead><tr><th>share<th class=\"minor\">instructions"
+		 "%m<th><th></thead>\n",
+		 isnan(l1_misses(lines)) ? "" : "<th>l1d-misses<small>modelled</small>");
 	PMB_EACH(line, lines, count) {
 		const size_t indent = strspn(line->source, " \t");
 
 		put_share(file, line->count, total);
-		pmb_html(file, "<td>%s", pmb_count_text(line->count).text);
+		pmb_html(file, "<td class=\"minor\">%s", pmb_count_text(line->count).text);
+		if (!isnan(l1_misses(lines)))
+			pmb_html(file, "<td>%s", pmb_count_text(l1_misses(line)).text);
 		put_place(file, &line->location);
 		pmb_html(file, "<td class=\"code\">%s\n", line->source + indent);
 	}

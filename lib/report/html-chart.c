@@ -205,11 +205,16 @@ void pmb_html_rounds(FILE *file, const struct pass *pass, bool cold, struct aren
 	}
 	if (rounds->count < 2 || !pmb_chart_scales(&chart, 6, 5, &frame.x, &frame.y))
 		return;
-	pmb_html(file,
-		 "<figure class=\"rounds\"><figcaption><b>%m</b>: %z rounds of %z <small>(clock; "
-		 "%z more dropped as disturbed)</small></figcaption><div class=\"plot\">"
-		 "<svg role=\"img\" aria-label=\"time of each round, in order\">",
-		 cold ? "Cold" : "Warm", rounds->count, (size_t)pass->batch, (size_t)pass->dropped);
+	pmb_html(
+		file,
+		"<figure class=\"rounds\"><figcaption><b>%m</b> <small>(clock): %z rounds of %z iteration%m",
+		cold ? "Cold" : "Warm", rounds->count, (size_t)pass->batch,
+		pass->batch == 1 ? "" : "s");
+	if (pass->dropped)
+		pmb_html(file, ", and %z dropped", (size_t)pass->dropped);
+	fputs("</small></figcaption><div class=\"plot\">"
+	      "<svg role=\"img\" aria-label=\"time of each round, in order\">",
+	      file);
 	put_axes(file, &frame);
 	pmb_html(file, STRETCHED "<path class=\"dots s%z\" d=\"", (size_t)cold);
 	for (size_t i = 0; i < rounds->count; i += rounds->count / DOTS_MAX + 1)

@@ -2,20 +2,21 @@
 #include <string.h>
 
 #include "report/html.h"
+#include "report/metric.h"
+#include "report/summary.h"
 #include "report/text.h"
 
 struct column {
 	const char *event;
 	enum source source; /* Of every figure in it that has a value, unless it is `mixed`. */
 	bool mixed;
-	const char *reason; /* Why a figure in it is unavailable, or NULL. */
 };
 
 struct table {
 	FILE *file;
 	struct column *columns;
 	size_t count;
-	bool rates, links;
+	bool links;
 };
 
 void pmb_html_verdict(FILE *file, enum verdict verdict)
@@ -53,46 +54,45 @@ static struct column *column_for(struct table *table, const char *event, struct 
 	return added;
 }
 
-static void add_columns(struct table *table, const struct pass *pass, struct arena *arena)
+static void note_source(struct column *column, const struct figure *figure)
 {
-	PMB_EACH(figure, pass->figures, pass->figure_count) {
-		struct column *column = column_for(table, figure->event, arena);
+	if (!column || !pmb_figure_known(figure))
+		return;
+	if (column->source == SOURCE_UNAVAILABLE)
+		column->source = figure->source;
+	column->mixed |= column->source != figure->source;
+}
 
-		if (!column)
-			return;
-		if (!pmb_figure_known(figure))
-			column->reason = figure->reason;
-		else if (column->source == SOURCE_UNAVAILABLE)
-			column->source = figure->source;
-		else if (column->source != figure->source)
-			column->mixed = true;
+static void add_columns(struct table *table, const struct metrics *metrics, struct arena *arena)
+{
+	PMB_EACH(metric, metrics->items, metrics->count) {
+		struct column *column = column_for(table, metric->event, arena);
+
+		note_source(column, metric->warm);
+		note_source(column, metric->cold);
 	}
 }
 
-static void put_rate(FILE *file, const struct benchmark *benchmark, const struct pass *pass)
+static void put_pass(const struct table *table, const struct metrics *metrics, bool cold,
+		     struct arena *arena)
 {
-	const struct figure *time = pmb_pass_find(pass, "time");
-	const double amount = (double)(benchmark->bytes ? benchmark->bytes : benchmark->items);
+	const struct metric *time = pmb_metrics_find(metrics, "time");
 
-	fputs("<td>", file);
-	if (amount > 0 && pmb_figure_known(time) && benchmark->verdict == VERDICT_OK)
-		pmb_html(file, "%m%s", time->at_most ? "≥ " : "",
-			 pmb_rate_text(amount / time->value * 1e9, benchmark->bytes ? "B" : "")
-				 .text);
+	pmb_html(table->file, "<td class=\"left soft\">%m <small>%s</small>",
+		 cold ? "cold" : "warm", cold && time ? pmb_metric_ratio(arena, time) : "");
+	PMB_EACH(column, table->columns, table->count) {
+		const struct metric *metric = pmb_metrics_find(metrics, column->event);
+
+		if (metric)
+			pmb_html_figure(table->file, cold ? metric->cold : metric->warm,
+					column->mixed);
+		else
+			fputs("<td>", table->file);
+	}
 }
 
-static void put_pass(const struct table *table, const struct benchmark *benchmark,
-		     const struct pass *pass)
-{
-	pmb_html(table->file, "<td class=\"left soft\">%m",
-		 pass == &benchmark->warm ? "warm" : "cold");
-	PMB_EACH(column, table->columns, table->count)
-		pmb_html_figure(table->file, pmb_pass_find(pass, column->event), column->mixed);
-	if (table->rates)
-		put_rate(table->file, benchmark, pass);
-}
-
-static void put_case(const struct table *table, const struct benchmark *benchmark, size_t index)
+static void put_case(const struct table *table, const struct benchmark *benchmark,
+		     const struct metrics *metrics, size_t index, struct arena *arena)
 {
 	const bool warm = benchmark->warm.figure_count, cold = benchmark->cold.figure_count;
 	FILE *file = table->file;
@@ -107,35 +107,35 @@ static void put_case(const struct table *table, const struct benchmark *benchmar
 		pmb_html_verdict(file, benchmark->verdict);
 	}
 	if (warm)
-		put_pass(table, benchmark, &benchmark->warm);
+		put_pass(table, metrics, false, arena);
 	if (warm && cold)
 		fputs("<tr>", file);
 	if (cold)
-		put_pass(table, benchmark, &benchmark->cold);
+		put_pass(table, metrics, true, arena);
 	fputs("</tbody>\n", file);
 }
 
 void pmb_html_table(FILE *file, const struct result *result, bool links, struct arena *arena)
 {
+	struct metrics *metrics = PMB_NEW(arena, struct metrics, result->benchmark_count + 1);
+	const struct footnotes notes = pmb_footnotes(arena, result);
 	struct table table = { .file = file, .links = links };
 
-	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
-		add_columns(&table, &benchmark->warm, arena);
-		add_columns(&table, &benchmark->cold, arena);
-		table.rates |= !result->counts_only && (benchmark->bytes || benchmark->items > 1);
+	if (!metrics)
+		return;
+	for (size_t i = 0; i < result->benchmark_count; i++) {
+		metrics[i] = pmb_metrics(arena, &result->benchmarks[i]);
+		add_columns(&table, &metrics[i], arena);
 	}
 	fputs("<div class=\"scroll\"><table class=\"wide\"><thead><tr><th class=\"name\">case<th>",
 	      file);
 	PMB_EACH(column, table.columns, table.count)
 		pmb_html(file, "<th>%s<small>%s</small>", column->event,
 			 column->mixed ? "" : pmb_source_names[column->source]);
-	pmb_html(file, "%m</thead>\n", table.rates ? "<th>rate<small>clock</small>" : "");
+	fputs("</thead>\n", file);
 	for (size_t i = 0; i < result->benchmark_count; i++)
-		put_case(&table, &result->benchmarks[i], i);
+		put_case(&table, &result->benchmarks[i], &metrics[i], i, arena);
 	fputs("</table></div>\n", file);
-	PMB_EACH(column, table.columns, table.count) {
-		if (column->reason)
-			pmb_html(file, "<p><small>n/a under %s: %s</small></p>\n", column->event,
-				 column->reason);
-	}
+	PMB_EACH(note, notes.items, notes.count)
+		pmb_html(file, "<p><small>%s</small></p>\n", *note);
 }

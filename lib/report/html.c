@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "report/html.h"
+#include "report/metric.h"
+#include "report/summary.h"
 #include "report/text.h"
 
 /* Up to so many cases, all their details are unfolded. */
@@ -27,22 +29,14 @@ static void put_findings(FILE *file, const struct result *result, bool failures)
 	}
 }
 
-static void put_verdicts(FILE *file, const struct result *result)
+static void put_verdicts(FILE *file, const struct result *result, struct arena *arena)
 {
-	size_t counts[VERDICT_COUNT] = { 0 };
+	const bool passed = pmb_result_status(result) == STATUS_OK;
 
-	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count)
-		counts[benchmark->verdict]++;
-	pmb_html(file, "<h2 id=\"verdicts\">Verdicts</h2>\n<p class=\"lead\">%z case%m",
-		 result->benchmark_count, result->benchmark_count == 1 ? "" : "s");
-	for (int verdict = VERDICT_COUNT; verdict-- > 0;) {
-		if (!counts[verdict])
-			continue;
-		fputs(" · ", file);
-		pmb_html_verdict(file, (enum verdict)verdict);
-		pmb_html(file, "&nbsp;%z", counts[verdict]);
-	}
-	fputs("</p>\n", file);
+	pmb_html(
+		file,
+		"<h2 id=\"verdicts\">Verdicts</h2>\n<p class=\"lead\"><span class=\"%m</span> %s</p>\n",
+		passed ? "good\">✓" : "bad\">✗", pmb_summary_text(arena, result));
 	put_findings(file, result, true);
 	put_findings(file, result, false);
 }
@@ -86,7 +80,7 @@ static void put_outcome(FILE *file, enum outcome outcome)
 
 static void put_difference(FILE *file, const struct difference *one)
 {
-	pmb_html(file, "<tr><td><td class=\"left\">%s <small>%s</small>", one->event,
+	pmb_html(file, "<tr><td><td class=\"left\">%s <small>(%s)</small>", one->event,
 		 pmb_source_names[one->source]);
 	if (*one->where)
 		pmb_html(file, " in <code>%s</code>", one->where);
@@ -100,17 +94,17 @@ static void put_difference(FILE *file, const struct difference *one)
 /* A ratio of new to old, from running both in alternation. */
 static void put_change(FILE *file, const struct figure *change)
 {
-	pmb_html(file, "<tr><td><td class=\"left\">%s <small>%s</small><td><td><td>", change->event,
-		 pmb_source_names[change->source]);
+	pmb_html(file, "<tr><td><td class=\"left\">%s <small>(%s)</small><td><td><td>",
+		 change->event, pmb_source_names[change->source]);
 	if (!pmb_figure_known(change)) {
 		pmb_html(file, "n/a<td class=\"left soft\">%s\n", change->reason);
 		return;
 	}
 	pmb_html(file, "%s<td class=\"left soft\">", pmb_change_text(1, change->value).text);
+	pmb_html(file, "%s", pmb_change_word(change));
 	if (change->low < change->high)
-		pmb_html(file, "%s to %s%m\n", pmb_change_text(1, change->low).text,
-			 pmb_change_text(1, change->high).text,
-			 change->low <= 1 && change->high >= 1 ? ": no clear change" : "");
+		pmb_html(file, " (%s to %s)", pmb_change_text(1, change->low).text,
+			 pmb_change_text(1, change->high).text);
 }
 
 static void put_differences(FILE *file, const struct result *result)
@@ -169,7 +163,7 @@ int pmb_report_html(FILE *file, const struct result *result, const struct report
 		 "<a href=\"#cases\">Case by case</a></nav>\n",
 		 compared ? "<a href=\"#differences\">Differences</a>" : "",
 		 chart_count ? "<a href=\"#sweeps\">Sweeps</a>" : "");
-	put_verdicts(file, result);
+	put_verdicts(file, result, &arena);
 	fputs("<h2 id=\"figures\">Figures</h2>\n", file);
 	pmb_html_table(file, result, true, &arena);
 	if (compared)

@@ -143,10 +143,10 @@ static void fit_log10(struct scale *scale, int ticks)
 static void fit_linear(struct scale *scale, int ticks)
 {
 	const double min = scale->axis.spacing == SPACING_FROM_ZERO ? 0 : scale->min;
-	/* Labels have few digits, so they could not tell the ends of a narrower range apart. */
-	const double span = fmax(fmax(scale->max - min, scale->max / 50), TINY);
+	/* Labels have three digits, so they could not tell finer steps apart. */
+	const double finest = pow(10, floor(log10(fmax(scale->max, TINY) * 1.02)) - 2);
+	int n = round_index(fmax((scale->max - min) / ticks, finest));
 	double step, first, last;
-	int n = round_index(span / ticks);
 
 	do {
 		step = round_value(n++);
