@@ -1,4 +1,5 @@
 #include <dirent.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -34,6 +35,24 @@ static const char *find_core_pmu(int cpu, struct arena *arena)
 	return kinds > 1 ? found : "";
 }
 
+/* The environment can hide features from libraries, which then choose other code. */
+static const char *add_overrides(const char *features, struct arena *arena)
+{
+	static const char *const variables[] = { "OPENSSL_ia32cap", "OPENSSL_armcap" };
+	const char *item = getenv("GLIBC_TUNABLES");
+
+	for (; item && (item = strstr(item, "glibc.cpu.")); item += strcspn(item, ":"))
+		features =
+			pmb_arena_printf(arena, "%s %.*s", features, (int)strcspn(item, ":"), item);
+	PMB_EACH(name, variables, PMB_LENGTH(variables)) {
+		const char *value = getenv(*name);
+
+		if (value)
+			features = pmb_arena_printf(arena, "%s %s=%s", features, *name, value);
+	}
+	return features;
+}
+
 void pmb_machine_describe(struct machine *machine, int cpu, struct arena *arena)
 {
 	struct utsname system = { 0 };
@@ -51,5 +70,6 @@ void pmb_machine_describe(struct machine *machine, int cpu, struct arena *arena)
 		.nodes = (unsigned int)PMB_MAX(CPU_COUNT(&nodes), 1),
 	};
 	pmb_cpu_identify(machine, cpu, arena);
+	machine->features = add_overrides(machine->features, arena);
 	pmb_caches_read(cpu, &machine->caches);
 }

@@ -11,7 +11,8 @@ struct machine {
 	const char *cpu;
 	const char *architecture;
 	const char *kernel;
-	const char *features; /* Those that libraries choose code by: sorted, between spaces. */
+	/* Those that libraries choose code by, then the environment's overrides, between spaces. */
+	const char *features;
 	const char *core_pmu; /* On a hybrid CPU the kind of core, such as "cpu_atom"; else "". */
 	bool hypervisor;
 	unsigned int cpus;

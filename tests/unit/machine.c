@@ -87,6 +87,20 @@ static void features_agree_with_the_kernel(void **state)
 	pmb_arena_free(&arena);
 }
 
+static void overrides_count_as_features(void **state)
+{
+	struct arena arena = { 0 };
+	struct machine machine;
+
+	(void)state;
+	setenv("GLIBC_TUNABLES", "glibc.malloc.check=1:glibc.cpu.hwcaps=-AVX2:glibc.rtld.nns=2", 1);
+	pmb_machine_describe(&machine, -1, &arena);
+	unsetenv("GLIBC_TUNABLES");
+	assert_contains(machine.features, " glibc.cpu.hwcaps=-AVX2");
+	assert_null(strpbrk(machine.features, ":"));
+	pmb_arena_free(&arena);
+}
+
 static void every_allowed_cpu_is_ordered_once(void **state)
 {
 	struct cpu_order order;
@@ -235,6 +249,7 @@ int main(void)
 		cmocka_unit_test(kernel_files_are_understood),
 		cmocka_unit_test(a_long_line_is_visited_once),
 		cmocka_unit_test(features_agree_with_the_kernel),
+		cmocka_unit_test(overrides_count_as_features),
 		cmocka_unit_test_teardown(every_allowed_cpu_is_ordered_once, unpin),
 		cmocka_unit_test(buffers_are_zeroed_resident_and_where_asked),
 		cmocka_unit_test(a_container_forbids_only_binding),
