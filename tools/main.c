@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "commands.h"
 #include "run/host.h"
@@ -18,18 +19,17 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "compare", pmb_command_compare },
-	{ "doctor", pmb_command_doctor },
-	{ "lab", pmb_command_lab },
-	{ "report", pmb_command_report },
-	{ "explain", pmb_command_explain },
-	{ "events", pmb_command_events },
+	{ "compare", pmb_command_compare }, { "doctor", pmb_command_doctor },
+	{ "lab", pmb_command_lab },	    { "report", pmb_command_report },
+	{ "explain", pmb_command_explain }, { "events", pmb_command_events },
 };
 
 int main(int argc, char **argv)
 {
-	if (argc == 3 && strcmp(argv[1], PMB_HOST_ARGUMENT) == 0)
+	if (argc == 3 && strcmp(argv[1], PMB_HOST_ARGUMENT) == 0) {
+		prctl(PR_SET_NAME, "pmbench"); /* Or it would be listed as "exe". */
 		pmb_host_serve((int)strtol(argv[2], NULL, 10));
+	}
 	PMB_EACH(command, commands, PMB_LENGTH(commands)) {
 		if (argc > 1 && strcmp(argv[1], command->name) == 0)
 			return command->run(argc - 1, argv + 1);

@@ -112,6 +112,7 @@ static void take_timing(const struct origin *origin, const struct pass_report *r
 	pass->dropped = report->dropped;
 	pass->batch = report->batch;
 	pass->floor = report->floor;
+	pass->disturbed = keep(origin, report->disturbed);
 	pass->eviction = cold ? pmb_evict_method() : "";
 }
 
@@ -122,7 +123,7 @@ static void take_pass(const struct origin *origin, struct figures *figures, bool
 	struct pass *pass = cold ? &figures->cold : &figures->warm;
 	bool timed = cold ? origin->job->cold : origin->job->warm;
 
-	*pass = (struct pass){ .floor = NAN, .eviction = "" };
+	*pass = (struct pass){ .floor = NAN, .eviction = "", .disturbed = "" };
 	if (!(cold ? origin->options->cold : origin->options->warm))
 		return;
 	if (timed)

@@ -85,6 +85,7 @@ struct pass_report {
 	size_t round_count;
 	uint64_t dropped, batch;
 	double floor;
+	const char *disturbed;
 };
 
 struct model_report {

@@ -197,7 +197,7 @@ static const struct option_row rows[] = {
 	{ "timeout", 0, "SECONDS", PARSED(set_timeout), "for each case (default 300)" },
 	{ "format", 0, "NAME", PARSED(set_format),
 	  "table, json, csv, markdown, html, gbench, go, bmf,\n"
-	  "                          junit, tap or callgrind" },
+	  "                           junit, tap or callgrind" },
 	{ "output", 'o', "FILE", STORED(output), "instead of standard output" },
 	{ "plot", 0, NULL, STORED(plot), "draw size sweeps under the table" },
 	{ "save", 0, "FILE", STORED(save), "also write the result as JSON" },

@@ -134,3 +134,9 @@ setup_file() {
 	measure 0 --engine exact --filter k7 known.so
 	holds '.benchmarks[0].warm | .instructions.source == "exact" and .cycles.source != "pmu"'
 }
+
+@test "a body that is slow in few instructions is counted over few iterations" {
+	measure 0 --filter slow_ known.so
+	holds '.benchmarks | all(.window.iterations <= 8) and .[1].warm.time.value > 5e6
+		and .[1].warm.cycles.source != "estimated"'
+}

@@ -1,5 +1,6 @@
 /* Bodies whose counts and cycles are known in closed form. */
 #include <pmbench.h>
+#include <poll.h>
 #include <string.h>
 
 #define NOPS(count) __asm__ volatile(".rept " #count "\nnop\n.endr")
@@ -93,4 +94,22 @@ void nine_nops(size_t size)
 {
 	(void)size;
 	NOPS(9);
+}
+
+/* Few instructions, but far from quick. */
+PMBENCH(slow_fill, b)
+{
+	size_t bytes = 32 << 20;
+	char *data = pmbench_buffer(b, bytes);
+
+	PMBENCH_LOOP(b) {
+		memset(data, 1, bytes);
+	}
+}
+
+PMBENCH(slow_sleep, b)
+{
+	PMBENCH_LOOP(b) {
+		poll(NULL, 0, 5);
+	}
 }

@@ -7,10 +7,14 @@
 #include "run/worker/outcome.h"
 #include "run/worker/rounds.h"
 
-/* In instructions. A long body is run only twice: once to warm up and once to be counted. */
+/* What things cost, in instructions. A system call may block, so it is taken to be dear. */
+#define BYTES_PER_INSTRUCTION 16
+#define SYSCALL_COST ((uint64_t)1 << 16)
+
+/* Costs. A long body is run only twice: once to warm up and once to be counted. */
 #define LONG_BODY ((uint64_t)1 << 21)
 #define WINDOW_WORK ((uint64_t)1 << 19)
-#define MODEL_BUDGET 300000000
+#define MODEL_BUDGET ((uint64_t)300000000)
 #define SETTLING_WORK ((uint64_t)1 << 22)
 #define TRAINING_WORK ((uint64_t)1 << 15)
 
@@ -30,7 +34,14 @@ struct counter {
 	bool declined;
 };
 
-/* Count so many iterations by themselves. Returns their instructions, the team's most. */
+/* Of the code that runs in user space, which is all that the models see. */
+static uint64_t user_cost(const struct tally_totals *totals)
+{
+	return totals->work[WORK_INSTRUCTIONS] +
+	       totals->work[WORK_REP_BYTES] / BYTES_PER_INSTRUCTION;
+}
+
+/* Count so many iterations by themselves. Returns the cost of one, on the dearest thread. */
 static uint64_t advance(struct counter *counter, uint64_t iterations, struct tally_totals *totals)
 {
 	struct runner *runner = counter->runner;
@@ -43,32 +54,35 @@ static uint64_t advance(struct counter *counter, uint64_t iterations, struct tal
 		     (struct batch){ .iterations = iterations, .engine = runner->engine });
 	pmb_exact_totals(runner->engine, totals);
 	counter->declined = pmb_team_any(counter->team, pmb_exact_declined(runner->engine));
-	return pmb_team_max(counter->team, totals->work[WORK_INSTRUCTIONS]);
+	return pmb_team_max(counter->team, user_cost(totals) +
+						   totals->work[WORK_SYSCALLS] * SYSCALL_COST +
+						   totals->syscall_bytes / BYTES_PER_INSTRUCTION) /
+	       iterations;
 }
 
 /* The largest power of two of iterations that stays within `work`, from 1 to `most`. */
-static uint64_t iterations_within(const struct runner *runner, uint64_t work, uint64_t instructions,
+static uint64_t iterations_within(const struct runner *runner, uint64_t work, uint64_t cost,
 				  uint64_t most)
 {
 	uint64_t iterations = 1;
 
 	if (runner->body.stepped)
 		most = STEPPED_MAX;
-	while (2 * iterations <= PMB_MIN(most, work / (instructions + COUNTDOWN_INSTRUCTIONS)))
+	while (2 * iterations <= PMB_MIN(most, work / (cost + COUNTDOWN_INSTRUCTIONS)))
 		iterations *= 2;
 	return iterations;
 }
 
 /* A baseline's window is kept, so that a body with state is counted over the same iterations. */
-static struct window choose_window(const struct runner *runner, uint64_t instructions)
+static struct window choose_window(const struct runner *runner, uint64_t cost)
 {
 	struct window given = runner->worker->job->window;
-	uint64_t iterations = iterations_within(runner, WINDOW_WORK, instructions, WINDOW_MAX);
+	uint64_t iterations = iterations_within(runner, WINDOW_WORK, cost, WINDOW_MAX);
 
 	if (given.iterations && given.iterations <= WINDOW_MAX && given.warmup <= WARMUP_MAX &&
 	    (given.warmup > 1 || (given.warmup == 1 && given.iterations == 1)))
 		return given;
-	if (instructions >= LONG_BODY)
+	if (cost >= LONG_BODY)
 		return (struct window){ 1, 1 };
 	/* Allocators take about four calls to settle. */
 	return (struct window){ PMB_MIN(iterations + 3, WARMUP_MAX), iterations };
@@ -126,9 +140,13 @@ static bool model_wanted(const struct job *job)
 	return job->model.caches || job->model.branches;
 }
 
-static bool model_affordable(const struct job *job, uint64_t instructions)
+/* Two passes, a cold and a warm one, are the least that it takes. */
+static bool model_affordable(struct counter *counter, const struct tally_totals *totals)
 {
-	return job->model_required || 2 * instructions <= MODEL_BUDGET;
+	const struct job *job = counter->runner->worker->job;
+	bool dear = 2 * user_cost(totals) > MODEL_BUDGET * totals->iterations;
+
+	return model_wanted(job) && (job->model_required || !pmb_team_any(counter->team, dear));
 }
 
 /* The next iteration is then the cold one. */
@@ -147,17 +165,17 @@ static void start_model(struct counter *counter)
  * A short body may take many iterations to get round its data. Run it in doubling steps until it
  * touches nothing new and the predictor has had time to learn. Returns the last step.
  */
-static uint64_t settle_model(struct counter *counter, uint64_t instructions)
+static uint64_t settle_model(struct counter *counter, uint64_t cost)
 {
 	const struct runner *runner = counter->runner;
-	uint64_t least = iterations_within(runner, TRAINING_WORK, instructions, WINDOW_MAX);
-	uint64_t most = iterations_within(runner, SETTLING_WORK, instructions, SETTLING_MAX);
+	uint64_t least = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
+	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, SETTLING_MAX);
 	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
 	uint64_t step = least, footprint = runner->report->model.cold.footprint;
 	struct model_totals seen;
 	struct tally_totals totals;
 
-	for (; instructions < LONG_BODY; step *= 2, footprint = seen.footprint) {
+	for (; cost < LONG_BODY; step *= 2, footprint = seen.footprint) {
 		advance(counter, step, &totals);
 		pmb_model_read(counter->model, &seen);
 		if (!pmb_team_any(counter->team,
@@ -178,7 +196,7 @@ static void subtract(struct model_totals *totals, const struct model_totals *bef
 	}
 }
 
-static void finish_model(struct counter *counter, uint64_t instructions)
+static void finish_model(struct counter *counter, uint64_t cost)
 {
 	struct model_report *report = &counter->runner->report->model;
 	struct model_totals settled;
@@ -190,7 +208,7 @@ static void finish_model(struct counter *counter, uint64_t instructions)
 		advance(counter, 1, &totals);
 		pmb_model_read(counter->model, &report->cold);
 	}
-	report->iterations = settle_model(counter, instructions);
+	report->iterations = settle_model(counter, cost);
 	pmb_model_read(counter->model, &settled);
 	advance(counter, report->iterations, &totals);
 	pmb_model_read(counter->model, &report->warm);
@@ -212,36 +230,33 @@ static void count(struct counter *counter)
 	struct thread_report *report = counter->runner->report;
 	const struct job *job = counter->runner->worker->job;
 	struct tally_totals totals;
-	uint64_t instructions = advance(counter, 1, &totals);
+	uint64_t cost = advance(counter, 1, &totals);
 
 	if (counter->declined)
 		return;
 	report_tally(counter, &report->opening);
 	/* A long body's cold pass through the models is also the pass that is counted. */
-	if (model_wanted(job) && instructions >= LONG_BODY && model_affordable(job, instructions))
+	if (cost >= LONG_BODY && model_affordable(counter, &totals))
 		start_model(counter);
-	instructions = advance(counter, 1, &totals);
+	cost = advance(counter, 1, &totals);
 	if (counter->model)
 		pmb_model_read(counter->model, &report->model.cold);
-	report->work.window = choose_window(counter->runner, instructions);
+	report->work.window = choose_window(counter->runner, cost);
 	if (report->work.window.warmup > 1) {
 		advance(counter, report->work.window.warmup - 2, &totals);
-		instructions = advance(counter, report->work.window.iterations, &totals) /
-			       report->work.window.iterations;
+		cost = advance(counter, report->work.window.iterations, &totals);
 	}
 	if (counter->declined)
 		return;
 	report_tally(counter, &report->tally);
 	if (report->work.window.warmup > 1)
 		report->work.varies = varies(counter, &totals);
-	if (counter->model || (model_wanted(job) && model_affordable(job, instructions)))
-		finish_model(counter, instructions);
+	if (counter->model || model_affordable(counter, &totals))
+		finish_model(counter, cost);
 	else if (model_wanted(job))
-		pmb_outcome_text(
-			&report->model.reason,
-			"the body is too long to model by default (%.3g instructions); name "
-			"the misses in --events to have them modelled",
-			(double)instructions);
+		pmb_outcome_text(&report->model.reason,
+				 "the body is too long to model by default; name "
+				 "the misses in --events to have them modelled");
 }
 
 static void accept_tally(struct runner *runner)

@@ -12,6 +12,8 @@
 #include "run/worker/rounds.h"
 
 #define HELPED "threads or processes that are not measured do part of the body's work"
+#define SWITCHED "its time includes context switches, since too few rounds had none"
+#define CROWDED "something else shared its core, so it may be faster; the intervals allow for that"
 
 static void require(int err)
 {
@@ -163,7 +165,6 @@ static struct measured choose_figure(const struct runner *runner, const struct p
 static void report_pass(struct runner *runner, const struct pass_plan *plan,
 			struct pass_report *report)
 {
-	const char *name = plan->cold ? "cold" : "warm";
 	struct pass_figures figures;
 
 	pmb_measure_pass(runner, plan, &figures);
@@ -175,17 +176,12 @@ static void report_pass(struct runner *runner, const struct pass_plan *plan,
 	report->batch = figures.batch;
 	report->floor = figures.floor;
 	pmb_outcome_attach(&report->rounds, figures.rounds, figures.round_count * sizeof(double));
-	if (figures.switched && leads(runner))
-		pmb_outcome_note(
-			"its %s time includes context switches, since too few rounds had none",
-			name);
-	if (figures.crowded && leads(runner))
-		pmb_outcome_note(
-			"something else shared its core throughout, so it may be faster than shown; the intervals allow for that");
+	if (figures.switched || figures.crowded)
+		pmb_outcome_text(&report->disturbed, "%s", figures.switched ? SWITCHED : CROWDED);
 	if (figures.faulted && leads(runner))
 		pmb_outcome_note(
 			"its %s time includes page faults: the body keeps touching new memory",
-			name);
+			plan->cold ? "cold" : "warm");
 }
 
 static void run_passes(struct runner *runner)
