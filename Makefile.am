@@ -52,6 +52,21 @@ BATS_LOG_DRIVER = $(LOG_DRIVER)
 TEST_DIRS = SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)'
 AM_TESTS_ENVIRONMENT = export $(TEST_DIRS);
 
+dist_man_MANS = man/pmbench.1 man/pmbench.3
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/pmbench
+dist_doc_DATA = README.md CHANGELOG.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = docs/benchmarks.md docs/events.md docs/explain.md docs/library.md docs/method.md \
+	docs/running.md docs/verdicts.md
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/kernel.c examples/traps.c
+EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format tests/release
+
+check-release: dist
+	@$(TEST_DIRS) TARBALL='$(abs_builddir)/$(distdir).tar.gz' $(srcdir)/tests/release $(WAYS)
+.PHONY: check-release
+
 bench: all $(BENCHES)
 	@for bench in $(BENCHES:$(srcdir)/%=%); do $(TEST_DIRS) $(srcdir)/$$bench || exit; done
 .PHONY: bench

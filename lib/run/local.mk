@@ -55,7 +55,8 @@ bin_PROGRAMS += pmbench
 pmbench_SOURCES += tools/commands.h tools/compare.c tools/main.c
 
 check_PROGRAMS += tests/unit/base tests/unit/stats
-RUN_TESTS = tests/cli/compare.bats tests/cli/faults.bats tests/cli/input.bats tests/cli/run.bats \
+RUN_TESTS = tests/cli/compare.bats tests/cli/faults.bats tests/cli/input.bats tests/cli/manual.bats \
+	tests/cli/run.bats \
 	tests/cli/threads.bats
 TESTS += tests/unit/base tests/unit/stats $(RUN_TESTS)
 EXTRA_DIST += $(RUN_TESTS) quickstart examples/kernel.c tests/modules/barriers.c \

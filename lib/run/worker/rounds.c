@@ -27,7 +27,7 @@ struct goal {
 
 #define SLOW_BUDGET_NS (200 * MS)
 
-static const struct goal warm_goal = { 48, 0.001, 4 * MS, 24 };
+static const struct goal warm_goal = { 48, 0.001, 3 * MS, 24 };
 static const struct goal cold_goal = { 15, 0.03, 4 * MS, 11 };
 static const struct goal warm_tare_goal = { 21, INFINITY, 1 * MS, 0 };
 static const struct goal cold_tare_goal = { 9, INFINITY, 2 * MS, 7 };
