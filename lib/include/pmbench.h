@@ -47,6 +47,19 @@ PMBENCH_API_ int pmbench_meter_open(struct pmbench_meter **meter, const char *ev
 PMBENCH_API_ int pmbench_meter_start(struct pmbench_meter *meter);
 PMBENCH_API_ int pmbench_meter_stop(struct pmbench_meter *meter);
 
+/*
+ * Fences keep the compiler from moving its neighbours' instructions into the stretch, and from
+ * making the stop a tail call, which would put the caller's epilogue there.
+ */
+#define PMBENCH_FENCE_ __extension__({ __asm__ __volatile__("" ::: "memory"); })
+#define pmbench_meter_start(...) (PMBENCH_FENCE_, pmbench_meter_start(__VA_ARGS__))
+#define pmbench_meter_stop(...)                                                                    \
+	__extension__({                                                                            \
+		int pmbench_status_ = pmbench_meter_stop(__VA_ARGS__);                             \
+		PMBENCH_FENCE_;                                                                    \
+		pmbench_status_;                                                                   \
+	})
+
 /* What the two calls cost depends on how the caller was built, so it lends an empty stretch. */
 PMBENCH_API_ int pmbench_meter_open_(struct pmbench_meter **meter, const char *events,
 				     void (*empty)(struct pmbench_meter *meter));
@@ -55,7 +68,6 @@ static inline void pmbench_empty_stretch_(struct pmbench_meter *meter)
 {
 	pmbench_meter_start(meter);
 	pmbench_meter_stop(meter);
-	__asm__ __volatile__(""); /* No tail call. */
 }
 
 #define pmbench_meter_open(...) pmbench_meter_open_(__VA_ARGS__, pmbench_empty_stretch_)
@@ -321,7 +333,7 @@ __attribute__((weak)) struct pmbench_benchmark_ *pmbench_registry;
 /* ---- Barriers ---- */
 
 /* Pending stores must happen. */
-#define pmbench_clobber() __extension__({ __asm__ __volatile__("" ::: "memory"); })
+#define pmbench_clobber() PMBENCH_FENCE_
 
 /* The widest vector that fits a register. */
 #if defined(__AVX512F__)
