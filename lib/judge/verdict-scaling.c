@@ -223,7 +223,7 @@ static const char *fit_growth(const struct point *points, size_t count)
 		}
 	}
 	/* The less the work changes, the closer a curve must come to be believed. */
-	return best_misfit <= fmin(0.05, 0.04 * log(most / least))
+	return best_misfit <= fmin(0.15, 0.04 * log(most / least))
 		       ? best
 		       : rough_growth(first, last, most / least);
 }

@@ -16,7 +16,7 @@
 #define LIBDW_FUNCTIONS(X)                                                                         \
 	X(dwarf_attr_integrate) X(dwarf_begin) X(dwarf_child) X(dwarf_end) X(dwarf_formstring)     \
 	X(dwarf_formudata) X(dwarf_get_units) X(dwarf_getsrc_die) X(dwarf_lineno) X(dwarf_linesrc) \
-	X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_formaddr)
+	X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_linecol)
 // clang-format on
 #define LIBDW_SYMBOL(name) PMB_DYNLIB_SYMBOL(libdw, name)
 
@@ -42,7 +42,7 @@ struct unit {
 	Dwarf_Die lines;   /* The entry that has the line table. */
 	Dwarf_Die entries; /* The same, unless the DWARF was split. */
 	bool indexed;
-	struct ranges scopes, calls;
+	struct ranges scopes;
 };
 
 /* libdw's own searches take linear time, and its index of units is one that Clang leaves out. */
@@ -118,45 +118,34 @@ static const char *text_attribute(Dwarf_Die *die, unsigned int name)
 	return libdw.dwarf_formstring(libdw.dwarf_attr_integrate(die, name, &attribute));
 }
 
+static unsigned int number_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	libdw.dwarf_formudata(libdw.dwarf_attr_integrate(die, name, &attribute), &number);
+	return (unsigned int)number;
+}
+
 static struct scope *add_scope(struct debug *debug, struct unit *unit, Dwarf_Die *die,
 			       struct scope *caller)
 {
 	struct scope *scope = PMB_NEW(debug->arena, struct scope, 1);
 	unsigned int depth = caller ? caller->depth + 1 : 0;
-	Dwarf_Attribute attribute;
-	Dwarf_Word line = 0;
 
 	if (!scope)
 		return NULL;
 	*scope = (struct scope){ .caller = caller, .depth = depth, .name = "" };
 	if (!add_ranges(debug, &unit->scopes, die, scope, depth) && !caller)
 		return scope;
-	libdw.dwarf_formudata(libdw.dwarf_attr_integrate(die, DW_AT_call_line, &attribute), &line);
-	scope->call_line = (unsigned int)line;
+	scope->call_line = number_attribute(die, DW_AT_call_line);
+	scope->call_column = number_attribute(die, DW_AT_call_column);
 	scope->name = text_attribute(die, DW_AT_linkage_name);
 	if (!scope->name)
 		scope->name = text_attribute(die, DW_AT_name);
 	if (!scope->name)
 		scope->name = "";
 	return scope;
-}
-
-/* DWARF 4 has the same entry as a GNU extension, with other names for its attributes. */
-static void add_call(struct debug *debug, struct unit *unit, Dwarf_Die *die, bool gnu)
-{
-	Dwarf_Attribute attribute;
-	struct range *range;
-	Dwarf_Addr end;
-
-	if (!libdw.dwarf_attr_integrate(die, gnu ? DW_AT_abstract_origin : DW_AT_call_origin,
-					&attribute) ||
-	    !libdw.dwarf_attr_integrate(die, gnu ? DW_AT_low_pc : DW_AT_call_return_pc,
-					&attribute) ||
-	    libdw.dwarf_formaddr(&attribute, &end) != 0)
-		return;
-	range = PMB_APPEND(debug->arena, unit->calls.items, unit->calls.count);
-	if (range)
-		*range = (struct range){ .start = end - 1, .end = end, .owner = unit };
 }
 
 static void index_children(struct debug *debug, struct unit *unit, Dwarf_Die *parent,
@@ -175,8 +164,6 @@ static void index_children(struct debug *debug, struct unit *unit, Dwarf_Die *pa
 				       add_scope(debug, unit, &die,
 						 tag == DW_TAG_subprogram ? NULL : scope),
 				       nesting + 1);
-		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-			add_call(debug, unit, &die, tag == DW_TAG_GNU_call_site);
 		/* Only a type inside a function, such as a lambda's, has code among its members. */
 		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
 			 tag == DW_TAG_module || (is_type && scope))
@@ -237,25 +224,24 @@ struct source_place pmb_debug_find(struct debug *debug, uint64_t address)
 	struct unit *unit = debug ? innermost_owner(&debug->units, address) : NULL;
 	const char *path, *directory;
 	Dwarf_Line *row;
-	int line = 0;
+	int line = 0, column = 0;
 
 	if (!unit)
 		return place;
 	if (!unit->indexed) {
 		index_children(debug, unit, &unit->entries, NULL, 0);
 		sort_ranges(&unit->scopes);
-		sort_ranges(&unit->calls);
 		unit->indexed = true;
 	}
 	place.scope = innermost_owner(&unit->scopes, address);
-	place.ends_call = innermost_owner(&unit->calls, address) != NULL;
 	row = libdw.dwarf_getsrc_die(&unit->lines, address);
 	path = row ? libdw.dwarf_linesrc(row, NULL, NULL) : NULL;
-	if (!path || libdw.dwarf_lineno(row, &line) != 0)
+	if (!path || libdw.dwarf_lineno(row, &line) || libdw.dwarf_linecol(row, &column))
 		return place;
 	directory = text_attribute(&unit->lines, DW_AT_comp_dir);
 	place.directory = directory ? directory : "";
 	place.path = path;
 	place.line = (unsigned int)line;
+	place.column = (unsigned int)column;
 	return place;
 }

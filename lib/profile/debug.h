@@ -2,7 +2,6 @@
 #ifndef PMB_PROFILE_DEBUG_H
 #define PMB_PROFILE_DEBUG_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"
@@ -13,7 +12,7 @@ struct debug;
 struct scope {
 	struct scope *caller; /* What it was inlined into, or NULL. */
 	unsigned int depth;   /* How many callers it has. */
-	unsigned int call_line;
+	unsigned int call_line, call_column;
 	const char *name;	/* As the linker would know it, if that is recorded. */
 	const char *plain_name; /* For the user of this header to keep. */
 };
@@ -22,8 +21,7 @@ struct source_place {
 	struct scope *scope;   /* The innermost, or NULL. */
 	const char *directory; /* What a relative `path` starts from. */
 	const char *path;
-	unsigned int line;
-	bool ends_call; /* This is the last byte of a direct call. */
+	unsigned int line, column;
 };
 
 /* NULL if the file has no DWARF or libdw is missing. It allocates from `arena` until closed. */

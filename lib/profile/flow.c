@@ -14,7 +14,7 @@ struct node {
 	bool starts_function;
 	bool is_stub;
 	bool is_pad;
-	bool has_handlers; /* Of a part. */
+	bool has_handlers; /* Its function has an exception table. */
 };
 
 struct builder {
@@ -49,30 +49,45 @@ static bool has_next(const struct tally *tally, uint32_t index)
 	       instruction[1].address == instruction->address + instruction->length;
 }
 
-static bool leaves_function(const struct builder *builder, const struct tally_edge *edge)
+static bool is_call_or_stub(const struct builder *builder, const struct tally_edge *edge)
 {
-	const struct tally_instruction *from = &builder->tally->instructions[edge->from];
-
-	return pmb_is_call(from) || from->object != builder->tally->instructions[edge->to].object ||
+	return pmb_is_call(&builder->tally->instructions[edge->from]) ||
 	       builder->nodes[edge->from].is_stub || builder->nodes[edge->to].is_stub;
 }
 
-/* Functions start where the unwinding tables say, and wherever a call goes. */
-static void find_functions(struct builder *builder)
+static bool is_indirect(const struct builder *builder, const struct tally_edge *edge)
+{
+	return builder->tally->instructions[edge->from].kind == INSTRUCTION_INDIRECT_JUMP;
+}
+
+static void find_call_targets(struct builder *builder)
+{
+	const struct tally *tally = builder->tally;
+
+	for (uint32_t i = 0; i < tally->instruction_count; i++) {
+		const struct tally_instruction *instruction = &tally->instructions[i];
+
+		builder->nodes[i] = (struct node){
+			.rejoins = FLOW_NONE,
+			.pad = FLOW_NONE,
+			.is_stub = pmb_image_is_stub(builder->images[instruction->object],
+						     pmb_file_address(tally, instruction)),
+		};
+	}
+	PMB_EACH(edge, tally->edges, tally->edge_count) {
+		builder->nodes[edge->to].jumped_in += edge->count;
+		builder->nodes[edge->to].starts_function |= is_call_or_stub(builder, edge);
+	}
+}
+
+/* Parts start wherever a call goes, and where the unwinding tables say. */
+static void find_parts(struct builder *builder)
 {
 	const struct tally *tally = builder->tally;
 	struct node *nodes = builder->nodes;
 	struct extent extent = { 0 };
 	uint32_t part = 0;
 
-	for (uint32_t i = 0; i < tally->instruction_count; i++)
-		nodes[i].is_stub =
-			pmb_image_is_stub(builder->images[tally->instructions[i].object],
-					  pmb_file_address(tally, &tally->instructions[i]));
-	PMB_EACH(edge, tally->edges, tally->edge_count) {
-		nodes[edge->to].jumped_in += edge->count;
-		nodes[edge->to].starts_function |= leaves_function(builder, edge);
-	}
 	for (uint32_t i = 0; i < tally->instruction_count; i++) {
 		const struct tally_instruction *instruction = &tally->instructions[i];
 		uint64_t address = pmb_file_address(tally, instruction);
@@ -80,34 +95,39 @@ static void find_functions(struct builder *builder)
 
 		if (new_object || address >= extent.end) {
 			if (pmb_unwind_extent(builder->images[instruction->object], address,
-					      &extent)) {
-				nodes[i].starts_function |= address == extent.start;
-				nodes[i].has_handlers = extent.handlers != 0;
+					      &extent))
 				part = i;
-			} else {
-				extent.end = 0;
-			}
+			else
+				extent = (struct extent){ 0 };
+			nodes[i].starts_function |= extent.end && address == extent.start;
 		}
 		if (new_object || nodes[i].starts_function)
 			part = i;
 		nodes[i].part = part;
-		nodes[i].rejoins = nodes[i].pad = FLOW_NONE;
+		nodes[i].has_handlers = extent.handlers != 0;
 	}
 	PMB_EACH(edge, tally->edges, tally->edge_count) {
 		const struct node *from = &nodes[edge->from], *to = &nodes[edge->to];
 
-		if (from->part != to->part && !to->starts_function)
+		if (from->part != to->part && !to->starts_function && !is_indirect(builder, edge))
 			nodes[from->part].rejoins = to->part;
 	}
 }
 
-/* A cold part starts like a function, but it jumps back into the middle of its own. */
-static bool is_call_edge(const struct builder *builder, const struct tally_edge *edge)
+/* How an edge comes into its target's function, or ENTRY_NONE if it was there already. */
+static enum flow_entry entry_by(const struct builder *builder, const struct tally_edge *edge)
 {
 	const struct node *from = &builder->nodes[edge->from], *to = &builder->nodes[edge->to];
 
-	return leaves_function(builder, edge) ||
-	       (to->starts_function && from->part != to->part && to->rejoins != from->part);
+	if (is_call_or_stub(builder, edge))
+		return ENTRY_FUNCTION;
+	/* A cold part starts like a function, but it jumps back into the middle of its own. */
+	if (from->part == to->part || builder->nodes[to->part].rejoins == from->part)
+		return ENTRY_NONE;
+	if (to->starts_function)
+		return ENTRY_FUNCTION;
+	/* The unwinder and longjmp go by pointer. A direct jump is to code that is shared. */
+	return is_indirect(builder, edge) ? ENTRY_UNEXPLAINED : ENTRY_NONE;
 }
 
 /* How often the call at `index` came back. After setjmp, that is more often than it ran. */
@@ -131,7 +151,7 @@ static void find_landing_pads(struct builder *builder)
 		uint64_t pad;
 
 		/* Counts cannot tell which calls threw: another's pad may follow one that did. */
-		if (!pmb_is_call(call) || !builder->nodes[builder->nodes[i].part].has_handlers)
+		if (!pmb_is_call(call) || !builder->nodes[i].has_handlers)
 			continue;
 		pad = pmb_unwind_landing_pad(builder->images[call->object],
 					     pmb_file_address(tally, call));
@@ -212,11 +232,12 @@ static void connect_blocks(struct builder *builder)
 		block->first_edge = flow->edge_count;
 		for (; next < tally->edge_count && tally->edges[next].from <= block->last; next++) {
 			const struct tally_edge *edge = &tally->edges[next];
+			enum flow_entry entry = entry_by(builder, edge);
 
 			taken += edge->count;
-			if (is_call_edge(builder, edge))
-				flow->blocks[builder->nodes[edge->to].block].entry = ENTRY_FUNCTION;
-			else
+			if (entry == ENTRY_FUNCTION)
+				flow->blocks[builder->nodes[edge->to].block].entry = entry;
+			else if (entry == ENTRY_NONE)
 				add_edge(builder, edge->from, edge->to, edge->count);
 		}
 		add_implied_edges(builder, block->last, taken);
@@ -252,7 +273,8 @@ int pmb_flow_build(struct flow *flow, const struct tally *tally, const struct im
 	};
 	if (!builder.nodes || !inflow || !flow->blocks || !flow->edges)
 		return -ENOMEM;
-	find_functions(&builder);
+	find_call_targets(&builder);
+	find_parts(&builder);
 	find_landing_pads(&builder);
 	find_blocks(&builder);
 	connect_blocks(&builder);

@@ -14,7 +14,7 @@
 /* Ways into a block other than by an edge, the surest first. */
 enum flow_entry {
 	ENTRY_FUNCTION,	   /* By a call, a tail call or from a mark. */
-	ENTRY_UNEXPLAINED, /* Where counting began, or a signal handler. */
+	ENTRY_UNEXPLAINED, /* Where counting began, a longjmp landed, or a signal came. */
 	ENTRY_NONE,
 };
 
