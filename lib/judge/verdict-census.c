@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "judge/verdict-census.h"
+#include "pmbench.h"
 #include "profile/flow.h"
 
 #define SCALAR_BITS 64
@@ -10,6 +11,7 @@
 #define LANDING_LENGTH 4
 /* A loop with fewer trips than this is not worth a thought. */
 #define IDLE_TRIPS_MIN 32
+#define SIZE_READS_MAX 2
 
 struct counted_text pmb_counted_text(double count, const char *noun)
 {
@@ -97,6 +99,26 @@ static uint64_t idle_instructions(const struct tally *tally, const struct tally_
 	return length == 2 || (length == 3 && is_comparison(step + 1)) ? length * step->count : 0;
 }
 
+/* A pmbench_size(b) inside the loop is a load through a pointer, known only by its offset. */
+static double size_reads(const struct tally *tally)
+{
+	char text[128], offset[16];
+	uint64_t reads = 0;
+
+	snprintf(offset, sizeof(offset), "%#zx", offsetof(struct pmbench, size_));
+	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
+		const char *found;
+
+		if (!instruction->read_bytes || instruction->flags)
+			continue;
+		pmb_instruction_text(instruction, instruction->address, text, sizeof(text));
+		found = strstr(text, offset);
+		if (found && found[-1] != '-' && strspn(found + strlen(offset), "(]"))
+			reads += instruction->count;
+	}
+	return (double)reads / (double)PMB_MAX(tally->totals.iterations, 1);
+}
+
 struct census pmb_census(const struct tally *tally)
 {
 	double iterations = (double)PMB_MAX(tally->totals.iterations, 1);
@@ -117,6 +139,11 @@ struct census pmb_census(const struct tally *tally)
 	}
 	PMB_EACH(edge, tally->edges, tally->edge_count)
 		census.idle += (double)idle_instructions(tally, edge) / iterations;
+	if (census.computing > 0 && census.data_reads > 0 && census.data_reads <= SIZE_READS_MAX &&
+	    size_reads(tally) >= census.data_reads) {
+		census.fixed_reads += census.data_reads;
+		census.data_reads = 0;
+	}
 	/* Nops matter only where there is nothing else, and then the first settles it. */
 	for (size_t i = 0; census.computing == 0 && i < tally->instruction_count; i++) {
 		const struct tally_instruction *instruction = &tally->instructions[i];

@@ -410,9 +410,18 @@ PMBENCH(ok_input_made_in_set_up, b)
 	uint64_t key = mix(mix(unknown(42)));
 	uint64_t *slot = BUFFER(b, uint64_t, 1);
 
-	pmbench_opaque(key);
 	PMBENCH_LOOP(b) {
 		*slot = key;
+	}
+}
+
+PMBENCH(ok_index_made_in_set_up, b)
+{
+	const uint64_t *table = BUFFER(b, uint64_t, 1024);
+	uint64_t index = mix(unknown(42)) % 1021;
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(table[index]);
 	}
 }
 

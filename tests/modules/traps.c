@@ -263,6 +263,22 @@ PMBENCH_SIZES(depends_sum_kept, b, 4096)
 	}
 }
 
+PMBENCH_SIZES(depends_size_read_in_loop, b, 4096)
+{
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sum_below(pmbench_size(b)));
+	}
+}
+
+PMBENCH_SIZES(depends_size_in_volatile, b, 4096)
+{
+	volatile size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(sum_below(n));
+	}
+}
+
 PMBENCH_SIZES(depends_sum_invariant, b, 4096)
 {
 	size_t n = pmbench_size(b);
