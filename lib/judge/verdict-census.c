@@ -132,7 +132,6 @@ struct census pmb_census(const struct tally *tally)
 		census.instructions += count;
 		census.bits += count * PMB_MAX(instruction->vector_bits, SCALAR_BITS);
 		census.computing += computes(instruction) ? count : 0;
-		census.decisions += instruction->kind == INSTRUCTION_CONDITIONAL_JUMP ? count : 0;
 		census.calls += pmb_is_call(instruction) ? count : 0;
 		census.hidden |= instruction->kind == INSTRUCTION_SYSCALL && !instruction->amount;
 		count_accesses(&census, instruction, count);

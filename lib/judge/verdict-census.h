@@ -8,7 +8,7 @@
 struct census {
 	double instructions;
 	double computing; /* All but constants, copies, padding, calls, returns and plain jumps. */
-	double calls, decisions;
+	double calls;
 	double idle; /* In loops that only count, which is what GCC leaves of dead ones at -O1. */
 	double data_reads, data_writes;	  /* Through a pointer or an index. */
 	double indexed_writes;		  /* Those of the writes that go into a table. */

@@ -8,10 +8,8 @@
 
 /* One load can stand for a whole cache line, and no common register holds more. */
 #define BYTES_PER_INSTRUCTION 64
-/* Honest loops too have a bound or an address worked out ahead of them. */
-#define HOISTED_MIN 4
-/* And a body with loops of its own has their trip counts, for each way they were unrolled. */
-#define HOISTED_MIN_AMID_LOOPS 32
+/* Just before an honest loop too, there are trip counts and the last steps of set-up. */
+#define HOISTED_MIN 32
 
 #define KEEP_ADVICE                                                                                \
 	"pass the result to pmbench_keep() and the inputs to pmbench_opaque(), both inside the loop"
@@ -171,8 +169,7 @@ static void add_notes(const struct trial *trial)
 			trial->result, benchmark,
 			"part of %s:%u was hoisted and ran in set-up only; to measure it, " OPAQUE_ADVICE,
 			facts->hoisted_at.file, facts->hoisted_at.line);
-	else if (trial->hoisted >=
-			 (trial->census.decisions > 0 ? HOISTED_MIN_AMID_LOOPS : HOISTED_MIN) &&
+	else if (trial->hoisted >= HOISTED_MIN &&
 		 (double)trial->hoisted > trial->census.instructions)
 		pmb_benchmark_note(
 			trial->result, benchmark,

@@ -1,7 +1,8 @@
 /*
- * What GCC moves out of the measured loop lies before the loop in its function, and still carries
- * the line that it came from. Constants, addresses and bounds are moved out of honest loops too, so
- * it takes a call or a run of arithmetic to count.
+ * What a compiler moves out of the measured loop lies before the loop in its function. GCC leaves
+ * it the line that it came from. Clang gives it none, and puts it after the call that begins the
+ * first batch. Constants, addresses and bounds are moved out of honest loops too, so it takes a
+ * call or a run of arithmetic to count.
  */
 #include "profile/binary.h"
 #include "profile/flow.h"
@@ -65,7 +66,8 @@ static void survey_body(struct body *body, const struct tally *tally, uint32_t o
 static unsigned int find_line(const struct body *body)
 {
 	struct tally_instruction instruction;
-	unsigned int arithmetic = 0;
+	unsigned int lined = 0, unlined = 0, weight;
+	bool in_batch = false, sunk = false;
 
 	for (uint64_t at = body->extent.start; at < body->start; at += instruction.length) {
 		struct bytes code = pmb_image_at(&body->binary->image, at);
@@ -74,16 +76,26 @@ static unsigned int find_line(const struct body *body)
 		if (!code.size)
 			break;
 		pmb_instruction_decode(&instruction, code.data, code.size, at);
+		if (instruction.kind == INSTRUCTION_INDIRECT_CALL)
+			in_batch = !in_batch && position_at(body, at) == body->loop;
+		else if (instruction.kind == INSTRUCTION_RETURN)
+			in_batch = false;
 		/* A body that branches may have loops, whose trip counts are worked out ahead. */
 		if (instruction.kind != INSTRUCTION_CALL &&
 		    (instruction.kind != INSTRUCTION_OTHER || body->branches))
 			continue;
 		position = position_at(body, at);
-		if (position > body->loop && LINE_OF(position) <= body->last_line &&
-		    (instruction.kind == INSTRUCTION_CALL || ++arithmetic >= ARITHMETIC_MIN))
+		weight = instruction.kind == INSTRUCTION_CALL ? ARITHMETIC_MIN : 1;
+		if (!LINE_OF(position))
+			unlined += in_batch ? weight : 0;
+		else if (position < body->loop)
+			sunk |= in_batch; /* Clang also puts off the end of set-up until here. */
+		else if (position > body->loop && LINE_OF(position) <= body->last_line)
+			lined += weight;
+		if (lined >= ARITHMETIC_MIN)
 			return LINE_OF(position);
 	}
-	return 0;
+	return unlined >= ARITHMETIC_MIN && !sunk ? body->last_line : 0;
 }
 
 /* NULL in PMBENCH_LOOP_WITH, whose mark is a nop: its statement rightly lies before the body. */

@@ -20,7 +20,8 @@ lib_libcore_la_SOURCES += \
 pmbench_SOURCES += tools/explain.c
 
 check_PROGRAMS += tests/unit/loops tests/unit/names tests/unit/verdict
-TESTS += tests/unit/loops tests/unit/names tests/unit/verdict
+TESTS += tests/unit/loops tests/unit/names tests/unit/verdict \
+	tests/cli/profile.bats tests/cli/verdicts.bats
 EXTRA_DIST += docs/explain.md docs/verdicts.md examples/traps.c \
 	tests/cli/profile.bats tests/cli/verdicts.bats \
 	tests/modules/honest.c tests/modules/inner-loops.awk tests/modules/kernels.h \
