@@ -217,19 +217,19 @@ static void put_summary(const struct page *page)
 	const struct work *work = &page->benchmark->work;
 	bool modelled = false;
 
-	for (size_t i = 0; i < WORK_COUNT; i++) {
-		if (i != WORK_INSTRUCTIONS && !(work->counts[i] > 0))
-			continue;
-		if (i == WORK_INSTRUCTIONS)
-			fprintf(page->file, "Per iteration (%s): ", pmb_source_names[work->source]);
-		fprintf(page->file, "%s%s %s", i == WORK_INSTRUCTIONS ? "" : ", ",
-			pmb_count_text(work->counts[i]).text, pmb_work_names[i]);
+	fprintf(page->file, "Per iteration (%s): instructions %s", pmb_source_names[work->source],
+		pmb_count_text(page->instructions).text);
+	for (size_t i = WORK_INSTRUCTIONS + 1; i < WORK_COUNT; i++) {
+		if (work->counts[i] > 0)
+			fprintf(page->file, "; %s %s", pmb_work_names[i],
+				pmb_count_text(work->counts[i]).text);
 	}
 	for (size_t i = 0; i < MODEL_COUNT; i++) {
 		if (isnan(page->misses.counts[i]))
 			continue;
-		fprintf(page->file, "%s%s %s", modelled ? ", " : "\nWhen warm (modelled): ",
-			pmb_count_text(page->misses.counts[i]).text, pmb_model_names[i]);
+		fprintf(page->file, "%s%s %s",
+			modelled ? "; " : "\nWhen warm (modelled): ", pmb_model_names[i],
+			pmb_count_text(page->misses.counts[i]).text);
 		modelled = true;
 	}
 	fputc('\n', page->file);

@@ -410,6 +410,7 @@ PMBENCH(ok_input_made_in_set_up, b)
 	uint64_t key = mix(mix(unknown(42)));
 	uint64_t *slot = BUFFER(b, uint64_t, 1);
 
+	pmbench_opaque(key);
 	PMBENCH_LOOP(b) {
 		*slot = key;
 	}
