@@ -134,8 +134,9 @@ struct translation {
 
 /* What translated code writes to the streams. All 0 when there is no model. */
 struct feed_shape {
-	uint32_t code_line; /* Its size, if caches are modelled. */
+	uint32_t code_line, data_line; /* Their sizes, if caches are modelled. */
 	bool branches;
+	bool fetches; /* Until they evict one another, lines are fetched only when translated. */
 };
 
 struct feed {
@@ -281,6 +282,9 @@ void pmb_harness_find_call(struct fragment *from);
  */
 uint8_t *pmb_link(struct exact *engine, struct fragment *from, struct exit *exit, uint64_t address,
 		  uint32_t context);
+
+/* Join no existing fragment from now on. */
+void pmb_translation_abandon(struct exact *engine);
 
 /* Settles the counts first. Never while translated code may be resumed. */
 void pmb_translation_drop(struct exact *engine);

@@ -68,6 +68,29 @@ static void note_branch(struct exact *engine, const struct instruction *branch, 
 		note_step(engine, NOTE_INDIRECT, to->instructions[0]->site, branch->site);
 }
 
+/*
+ * While no line of code evicts another, only the first fetch of each matters, and that is about to
+ * happen. Code that fits the cache therefore notes none.
+ */
+static void fetch_once(struct exact *engine, const struct block *block)
+{
+	struct feed *feed = &engine->feed;
+	uint64_t size = feed->shape.code_line;
+
+	for (uint32_t i = 0; i < block->count; i++) {
+		const struct instruction *one = block->instructions[i];
+
+		for (uint64_t line = one->address / size;
+		     is_seen(one, 0) && line * size < address_after(one); line++) {
+			if (pmb_model_fetch_freely(feed->model, line, &feed->sites[one->site]))
+				continue;
+			feed->shape.fetches = feed->wanted.fetches = true;
+			pmb_translation_abandon(engine);
+			return;
+		}
+	}
+}
+
 void pmb_feed_link(struct exact *engine, const struct fragment *from, bool taken,
 		   const struct block *to)
 {
@@ -75,7 +98,9 @@ void pmb_feed_link(struct exact *engine, const struct fragment *from, bool taken
 
 	if (shape->branches && from && is_seen(from->block->last, from->context))
 		note_branch(engine, from->block->last, taken, to);
-	for (uint32_t i = 0; shape->code_line && i < to->count; i++) {
+	if (shape->code_line && !shape->fetches)
+		fetch_once(engine, to);
+	for (uint32_t i = 0; shape->fetches && i < to->count; i++) {
 		if (!is_seen(to->instructions[i], 0))
 			continue;
 		note_fetch(engine,
@@ -90,7 +115,7 @@ void pmb_feed_instruction(struct exact *engine, uint32_t index)
 	const struct block *block = engine->fragment->block;
 	const struct instruction *previous;
 
-	if (!pmb_feed_wants(engine, block->instructions[index]))
+	if (!engine->feed.shape.fetches || !pmb_feed_wants(engine, block->instructions[index]))
 		return;
 	previous = seen_before(block, index, engine->fragment->context);
 	if (previous)
@@ -156,7 +181,9 @@ void pmb_feed_reshape(struct exact *engine)
 	struct feed *feed = &engine->feed;
 
 	if (feed->wanted.code_line != feed->shape.code_line ||
-	    feed->wanted.branches != feed->shape.branches)
+	    feed->wanted.data_line != feed->shape.data_line ||
+	    feed->wanted.branches != feed->shape.branches ||
+	    feed->wanted.fetches != feed->shape.fetches)
 		pmb_translation_drop(engine);
 	feed->shape = feed->wanted;
 }
@@ -191,6 +218,10 @@ int pmb_exact_feed(struct exact *engine, struct model *model)
 	feed->wanted.branches = options && options->branches;
 	feed->wanted.code_line =
 		options && options->caches ? options->geometry.levels[CACHE_L1I].line : 0;
+	feed->wanted.data_line =
+		options && options->caches ? options->geometry.levels[CACHE_L1D].line : 0;
+	/* A new model has fetched none of what is translated already. */
+	feed->wanted.fetches = feed->wanted.code_line && feed->shape.code_line;
 	return 0;
 }
 

@@ -238,13 +238,18 @@ uint8_t *pmb_link(struct exact *engine, struct fragment *from, struct exit *exit
 	return code;
 }
 
-void pmb_translation_drop(struct exact *engine)
+void pmb_translation_abandon(struct exact *engine)
 {
-	pmb_counts_settle(engine);
 	for (struct fragment *one = engine->translation.fragments; one; one = one->older) {
 		one->block->fragments = NULL;
 		one->block->entrance = NULL;
 	}
+}
+
+void pmb_translation_drop(struct exact *engine)
+{
+	pmb_counts_settle(engine);
+	pmb_translation_abandon(engine);
 	pmb_space_clear(engine);
 	pmb_arena_free(&engine->translation.arena);
 	engine->translation = (struct translation){ 0 };

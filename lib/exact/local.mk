@@ -38,6 +38,7 @@ lib_libcore_la_SOURCES += \
 	lib/exact/x86_64/emit.c lib/exact/x86_64/emit.h \
 	lib/exact/x86_64/access.c \
 	lib/exact/x86_64/record.c \
+	lib/exact/x86_64/runs.c \
 	lib/exact/x86_64/switch.S \
 	lib/exact/x86_64/thread.c \
 	lib/exact/x86_64/translate.c
@@ -46,12 +47,26 @@ endif
 span_files = tests/oracle/span.c tests/oracle/span.h
 stepper_files = $(span_files) tests/oracle/stepper.c tests/oracle/stepper.h
 
+check_PROGRAMS += tests/unit/model
+TESTS += tests/unit/model
+
+if !ENGINE_NONE
+check_PROGRAMS += tests/unit/exact
+TESTS += tests/unit/exact tests/cli/engine.bats
+tests_unit_exact_SOURCES = tests/unit/exact.c tests/unit/spans.h $(span_files)
+endif
+
 if ENGINE_X86_64
-check_PROGRAMS += tests/oracle/drive
+check_PROGRAMS += tests/oracle/drive tests/unit/accesses tests/unit/differential
+TESTS += tests/unit/accesses tests/unit/differential
+tests_unit_accesses_SOURCES = tests/unit/accesses.c $(span_files)
+tests_unit_differential_SOURCES = tests/unit/differential.c $(stepper_files)
 tests_oracle_drive_SOURCES = tests/oracle/drive.c $(stepper_files)
 tests_oracle_drive_LDADD = lib/libcore.la
 endif
 
 BENCHES += tests/bench/engine
-EXTRA_DIST += tests/bench/engine tests/modules/harness.c \
+EXTRA_DIST += tests/bench/engine tests/cli/engine.bats \
+	tests/modules/allocates.cc tests/modules/binds.c tests/modules/harness.c \
+	tests/modules/leaves.c \
 	tests/workloads/throw.cc tests/workloads/workloads.c tests/workloads/workloads.h

@@ -15,9 +15,9 @@ bool pmb_near_init(struct near_cache *cache, const struct cache_shape *shape, st
 	size_t lines = shape->size / shape->line;
 
 	cache->sets = sets_for(shape);
-	cache->ways = PMB_NEW(arena, struct way, lines);
+	cache->ways = PMB_NEW(arena, struct way, 1 + lines);
 	cache->hints = PMB_NEW(arena, uint32_t, CACHE_HINTS);
-	PMB_EACH(way, cache->ways, lines)
+	PMB_EACH(way, cache->ways, 1 + lines)
 		*way = empty_way;
 	return cache->ways && cache->hints;
 }
@@ -29,9 +29,18 @@ bool pmb_far_init(struct far_cache *cache, const struct cache_shape *shape, stru
 	return cache->tags != NULL;
 }
 
+bool pmb_near_has_room(const struct near_cache *cache, uint64_t line)
+{
+	PMB_EACH(way, near_set(cache, line), cache->sets.ways) {
+		if (way->line == line || way->line == empty_way.line)
+			return true;
+	}
+	return false;
+}
+
 void pmb_near_evict(struct near_cache *cache, uint64_t line)
 {
-	struct way *set = &cache->ways[set_of(&cache->sets, line)];
+	struct way *set = near_set(cache, line);
 
 	PMB_EACH(way, set, cache->sets.ways) {
 		if (way->line == line)

@@ -24,7 +24,7 @@ struct way {
 /* A hit takes one look and one store, and no branch that is hard to predict. */
 struct near_cache {
 	struct sets sets;
-	struct way *ways;
+	struct way *ways; /* The first is in no set: it is where hints point to begin with. */
 	uint32_t *hints; /* By a line's low bits: the offset of the way that it was last put in. */
 };
 
@@ -39,12 +39,20 @@ bool pmb_far_init(struct far_cache *cache, const struct cache_shape *shape, stru
 void pmb_near_evict(struct near_cache *cache, uint64_t line);
 void pmb_far_evict(struct far_cache *cache, uint64_t line);
 
+/* Using the line would evict none. */
+bool pmb_near_has_room(const struct near_cache *cache, uint64_t line);
+
 /* The index of the first way of a line's set. */
 static inline size_t set_of(const struct sets *sets, uint64_t line)
 {
 	uint64_t mask = sets->count - 1;
 
 	return (sets->count & mask ? line % sets->count : line & mask) * sets->ways;
+}
+
+static inline struct way *near_set(const struct near_cache *cache, uint64_t line)
+{
+	return &cache->ways[1 + set_of(&cache->sets, line)];
 }
 
 /* The way to look in first. It nearly always has the line if the cache does. */
@@ -57,7 +65,7 @@ static inline struct way *hinted_way(const struct near_cache *cache, uint64_t li
 
 static inline bool near_search(const struct near_cache *cache, uint64_t line, uint64_t now)
 {
-	struct way *set = &cache->ways[set_of(&cache->sets, line)], *chosen = set;
+	struct way *set = near_set(cache, line), *chosen = set;
 	uint64_t earliest = UINT64_MAX;
 
 	/* One pass with no branch: the line itself ranks before even an empty way. */

@@ -59,6 +59,9 @@ void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, ui
 void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
 		      const struct step *steps, struct site_misses *sites);
 
+/* Fetch a line of code, unless that would evict another. True if it was fetched. */
+bool pmb_model_fetch_freely(struct model *model, uint64_t line, struct site_misses *site);
+
 /* It ran out of memory, so its footprint and causes are not whole. */
 bool pmb_model_failed(const struct model *model);
 

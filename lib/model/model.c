@@ -22,7 +22,7 @@ struct model {
 	struct far_cache l2, llc;
 	uint64_t clock;
 	uint64_t streamed_line; /* Plus 1. Stores to it are being combined. */
-	bool has_one_line_size;
+	bool has_one_line_size, has_shortcut;
 	struct model_options options;
 	struct model_totals totals;
 	struct line_set footprint;
@@ -30,6 +30,16 @@ struct model {
 	struct predictor *predictor;
 	struct arena arena;
 };
+
+/*
+ * A hint then never leads to a line just after its own. So if the way hinted for an access's first
+ * byte has its last, the access is a hit, lies within one line, and is not special.
+ */
+static bool hints_stay_in_their_sets(const struct sets *sets)
+{
+	return CACHE_HINTS % sets->count == 0 && sets->count << sets->shift >= 2 * ACCESS_SPECIAL &&
+	       1U << sets->shift < ACCESS_SPECIAL;
+}
 
 static bool init_caches(struct model *model)
 {
@@ -69,6 +79,8 @@ int pmb_model_new(struct model **model, const struct model_options *options)
 		pmb_model_free(made);
 		return -ENOMEM;
 	}
+	made->has_shortcut =
+		options->caches && !options->causes && hints_stay_in_their_sets(&made->data.sets);
 	*model = made;
 	return 0;
 }
@@ -205,10 +217,7 @@ void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, ui
 	touch_range(model, touch, address, bytes, site);
 }
 
-/*
- * The common case, with all its state in registers: an access within one line, which is where its
- * hint says, as is its page. A special record is too long to be within a line.
- */
+/* The common case, with all its state in registers: line and page are where their hints say. */
 static ALWAYS_INLINE const struct access *take_hits(struct model *model, const struct access *access,
 						    const struct access *end,
 						    unsigned int line_shift, unsigned int page_shift)
@@ -235,7 +244,7 @@ size_t pmb_model_access(struct model *model, const struct access *accesses, size
 {
 	const struct access *access = accesses, *end = accesses + count;
 	unsigned int line_shift = model->data.sets.shift, page_shift = model->tlb.sets.shift;
-	bool has_shortcut = !model->options.causes && 1U << line_shift < ACCESS_SPECIAL;
+	bool has_shortcut = model->has_shortcut;
 	bool is_usual = line_shift == USUAL_LINE_SHIFT && page_shift == USUAL_PAGE_SHIFT;
 
 	for (;; access++) {
@@ -265,6 +274,14 @@ static void follow_fetches(struct model *model, const uint32_t *notes, size_t co
 			account(model, CACHE_L1I, step->address, hit, &sites[step->site]);
 	}
 	model->clock = clock;
+}
+
+bool pmb_model_fetch_freely(struct model *model, uint64_t line, struct site_misses *site)
+{
+	if (!pmb_near_has_room(&model->code, line))
+		return false;
+	hits_near(model, &model->code, CACHE_L1I, line << model->code.sets.shift, site);
+	return true;
 }
 
 void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,

@@ -24,7 +24,7 @@
 #define EXIT_SKIPPED 77
 #define WARM_UP_RUNS 2
 #define TIMED_RUNS_MIN 3
-#define TIMED_NS 60000000
+#define TIMED_NS 40000000
 
 static stretch_fn run;
 

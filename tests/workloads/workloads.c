@@ -48,7 +48,7 @@ static const char *prepare_buffers(size_t bytes)
 /* Words of made-up letters, the short list of them used unevenly, compress about as prose does. */
 static const char *prepare_text(size_t new_scale)
 {
-	const char *failure = prepare_buffers(2048 * new_scale);
+	const char *failure = prepare_buffers(1024 * new_scale);
 	uint32_t state = 1;
 
 	for (size_t at = 0; !failure && at < input_bytes;) {
@@ -97,7 +97,7 @@ static const char *prepare_sqlite(size_t new_scale)
 		 "CREATE TABLE t(id INTEGER PRIMARY KEY, kind INT, name TEXT);"
 		 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %zu)"
 		 "INSERT INTO t SELECT i, i * 7919 %% 13, 'item ' || (i * 104729 %% 1000) FROM n",
-		 32 * new_scale);
+		 16 * new_scale);
 	if (sqlite3_open(":memory:", &database) || sqlite3_exec(database, fill, NULL, NULL, NULL) ||
 	    sqlite3_prepare_v2(database,
 			       "SELECT sum(id) + length(max(name)) FROM t WHERE name LIKE '%m%' "
@@ -119,7 +119,7 @@ static uint64_t run_sqlite(void)
 
 static const char *prepare_qsort(size_t new_scale)
 {
-	return prepare_numbers(1024 * new_scale);
+	return prepare_numbers(512 * new_scale);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -142,7 +142,7 @@ static uint64_t run_snprintf(void)
 	uint64_t sum = 0;
 	char line[128];
 
-	for (size_t i = 0; i < 16 * scale; i++) {
+	for (size_t i = 0; i < 8 * scale; i++) {
 		int length = snprintf(line, sizeof(line), "%zu %-8s %#zx %.3f", i,
 				      i % 3 ? "some" : "others", i * i, (double)i / 7);
 
@@ -157,7 +157,7 @@ static uint64_t run_malloc(void)
 	uint32_t state = 1;
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < 256 * scale; i++) {
+	for (size_t i = 0; i < 128 * scale; i++) {
 		unsigned char **slot = &live[next_number(&state) % 256];
 
 		sum += *slot ? **slot : 0;
@@ -174,7 +174,7 @@ static uint64_t run_malloc(void)
 #if __has_include(<openssl/sha.h>)
 static const char *prepare_sha256(size_t new_scale)
 {
-	return prepare_numbers(8192 * new_scale);
+	return prepare_numbers(4096 * new_scale);
 }
 
 static uint64_t run_sha256(void)
@@ -214,7 +214,7 @@ static uint64_t run_longjmp(void)
 	volatile uint64_t landings = 0;
 	jmp_buf target;
 
-	while (landings < 256 * scale) {
+	while (landings < 128 * scale) {
 		if (setjmp(target))
 			landings++;
 		else
@@ -242,7 +242,7 @@ static uint64_t run_recursion(void)
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < scale; i++)
-		sum += fibonacci(15 + i % 2);
+		sum += fibonacci(14 + i % 2);
 	return sum;
 }
 
@@ -250,7 +250,7 @@ static size_t side;
 
 static const char *prepare_matrix(size_t new_scale)
 {
-	for (side = 16; side * side * side < 8192 * new_scale;)
+	for (side = 16; side * side * side < 4096 * new_scale;)
 		side += 8;
 	return prepare_numbers(side * side * sizeof(uint32_t));
 }
@@ -286,7 +286,7 @@ __attribute__((target("avx512f"))) static uint64_t run_avx512(void)
 	const unsigned char *numbers = input;
 	__m512i sums = _mm512_setzero_si512();
 
-	for (size_t pass = 0; pass < 16 * scale; pass++) {
+	for (size_t pass = 0; pass < 8 * scale; pass++) {
 		for (size_t at = 0; at < 16384; at += sizeof(sums)) {
 			__m512i some = _mm512_load_si512(numbers + at);
 

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* At scale 1 a run takes some tens of thousands of instructions, and more in proportion. */
-#define WORKLOAD_FULL_SCALE 64
+#define WORKLOAD_FULL_SCALE 128
 
 struct workload {
 	const char *name;

@@ -9,7 +9,7 @@
 #define CPU_GLUE 152
 #define CPU_EXIT 160
 #define CPU_HAS_XSAVE 164
-#define CPU_VECTORS 320
+#define CPU_VECTORS 384
 
 /* x87, SSE, AVX and AVX-512: all the state that the runtime or a callback can change. */
 #define XSAVE_COMPONENTS 0xe7
@@ -50,6 +50,13 @@ enum {
 #define OTHER_FLAGS ((uint64_t)1 << 33)
 #define ARCH_FLAGS (CARRY_FLAG | OTHER_FLAGS)
 
+/* What record.c knows of the fragment being translated. */
+struct recorder {
+	uint64_t skipped[2]; /* By index in the block: its access is covered by its neighbours'. */
+	uint8_t index;
+	uint8_t pointer; /* The register that has the data stream's pointer, or NO_REGISTER. */
+};
+
 struct cpu {
 	uint64_t registers[ARCH_REGISTERS];
 	uint64_t flags;
@@ -62,6 +69,7 @@ struct cpu {
 	void (*visit)(void);
 	uint64_t spills[ARCH_REGISTERS];
 	uint64_t target; /* Of an indirect branch, while it is hashed. */
+	struct recorder recorder;
 	alignas(64) uint8_t vectors[2752];
 };
 

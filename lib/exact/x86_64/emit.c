@@ -167,6 +167,8 @@ void pmb_x86_hold(struct exact *engine, int reg, uint64_t live)
 	if (live & ~(uint64_t)engine->carry.held & REGISTER_BIT(reg))
 		pmb_x86_memory(engine, STORE, reg, at_address(&engine->cpu.spills[reg]));
 	engine->carry.held |= (uint32_t)REGISTER_BIT(reg);
+	if (engine->cpu.recorder.pointer == reg)
+		engine->cpu.recorder.pointer = NO_REGISTER;
 }
 
 int pmb_x86_borrow(struct exact *engine, uint64_t avoid, uint64_t live)

@@ -91,8 +91,14 @@ int pmb_x86_borrow(struct exact *engine, uint64_t avoid, uint64_t live);
 /* Give these registers back to the thread. */
 void pmb_x86_release(struct exact *engine, uint64_t registers);
 
+/* ---- runs.c ---- */
+
+/* Asked of a fragment's instructions in order: its neighbours touch every line that it does. */
+bool pmb_x86_is_covered(struct exact *engine, const struct instruction *instruction);
+
 /* ---- record.c: append to the data stream, before an instruction and after it ---- */
 
+/* Called for every instruction, in order. */
 void pmb_x86_record(struct exact *engine, const struct instruction *instruction);
 void pmb_x86_record_end(struct exact *engine, const struct instruction *instruction);
 

@@ -19,10 +19,11 @@ struct rep_payload {
 	uint64_t rsi, rcx, rcx_after, pointer_after;
 };
 
-/* Two borrowed registers: one has the data stream's pointer, and one is spare. */
+/* A borrowed register with the data stream's pointer. */
 struct pen {
 	struct exact *engine;
-	int pointer, spare;
+	int pointer;
+	uint64_t avoid;
 };
 
 static int32_t payload_bytes(const struct instruction *instruction)
@@ -38,14 +39,23 @@ static int32_t payload_bytes(const struct instruction *instruction)
 	return PMB_ROUND_UP((int32_t)bytes, RECORD_BYTES);
 }
 
+/* The pointer is still where the last record left it, unless that register was wanted since. */
 static struct pen take_pen(struct exact *engine, const struct instruction *instruction)
 {
 	uint64_t avoid = instruction->reads | instruction->writes;
-	struct pen pen = { engine, pmb_x86_borrow(engine, avoid, EVERYTHING), 0 };
+	struct pen pen = { engine, engine->cpu.recorder.pointer, avoid };
 
-	pen.spare = pmb_x86_borrow(engine, avoid | REGISTER_BIT(pen.pointer), EVERYTHING);
-	pmb_x86_memory(engine, LOAD, pen.pointer, at_address(&engine->streams[STREAM_DATA]));
+	if (!(engine->carry.held & ~avoid & REGISTER_BIT(pen.pointer))) {
+		pen.pointer = pmb_x86_borrow(engine, avoid, EVERYTHING);
+		pmb_x86_memory(engine, LOAD, pen.pointer, at_address(&engine->streams[STREAM_DATA]));
+		engine->cpu.recorder.pointer = (uint8_t)pen.pointer;
+	}
 	return pen;
+}
+
+static int spare_of(const struct pen *pen)
+{
+	return pmb_x86_borrow(pen->engine, pen->avoid | REGISTER_BIT(pen->pointer), EVERYTHING);
 }
 
 static struct operand ahead(const struct pen *pen, size_t bytes)
@@ -58,21 +68,24 @@ static int compute_address(const struct pen *pen, struct operand memory)
 {
 	struct exact *engine = pen->engine;
 	uint64_t segment = memory.prefix == FS_PREFIX ? (uintptr_t)__builtin_thread_pointer() : 0;
+	int spare;
 
+	if (memory.base < ARCH_REGISTERS && memory.index == NO_REGISTER && !memory.displacement &&
+	    !memory.narrow && !segment)
+		return memory.base;
+	spare = spare_of(pen);
 	memory.prefix = 0;
 	if (memory.base >= ARCH_REGISTERS && memory.index == NO_REGISTER) {
-		pmb_x86_constant(engine, pen->spare, segment + (uint64_t)memory.displacement);
-		return pen->spare;
+		pmb_x86_constant(engine, spare, segment + (uint64_t)memory.displacement);
+		return spare;
 	}
-	if (memory.index == NO_REGISTER && !memory.displacement && !memory.narrow && !segment)
-		return memory.base;
-	pmb_x86_memory(engine, LEA, pen->spare, memory);
+	pmb_x86_memory(engine, LEA, spare, memory);
 	if (segment) {
 		pmb_x86_constant(engine, pen->pointer, segment);
-		pmb_x86_memory(engine, LEA, pen->spare, at_sum(pen->spare, pen->pointer, 0, 0));
+		pmb_x86_memory(engine, LEA, spare, at_sum(spare, pen->pointer, 0, 0));
 		pmb_x86_memory(engine, LOAD, pen->pointer, at_address(&engine->streams[STREAM_DATA]));
 	}
-	return pen->spare;
+	return spare;
 }
 
 static void write_record(const struct pen *pen, struct operand memory, uint32_t tag)
@@ -94,9 +107,9 @@ static uint8_t vex_extensions(int reg, int base)
 /* One bit for each element. */
 static void write_mask(const struct pen *pen, const struct arch_instruction *arch)
 {
-	int source = arch->mask & 15;
-	uint8_t extensions = vex_extensions(pen->spare, source);
-	uint8_t modrm = (uint8_t)(0xc0 | (pen->spare & 7) << 3 | (source & 7));
+	int source = arch->mask & 15, spare = spare_of(pen);
+	uint8_t extensions = vex_extensions(spare, source);
+	uint8_t modrm = (uint8_t)(0xc0 | (spare & 7) << 3 | (source & 7));
 
 	if (arch->mask & VECTOR_MASK) /* vmovmskps or vmovmskpd, of the ymm register */
 		EMIT(pen->engine, 0xc4, extensions, arch->element_bytes == 8 ? 0x7d : 0x7c, 0x50,
@@ -105,7 +118,7 @@ static void write_mask(const struct pen *pen, const struct arch_instruction *arc
 		EMIT(pen->engine, 0xc4, extensions, 0x78, 0x93, modrm);
 	else /* kmovq */
 		EMIT(pen->engine, 0xc4, extensions, 0xfb, 0x93, modrm);
-	pmb_x86_memory(pen->engine, STORE, pen->spare, ahead(pen, 0));
+	pmb_x86_memory(pen->engine, STORE, spare, ahead(pen, 0));
 }
 
 static void write_indexes(const struct pen *pen, const struct arch_instruction *arch)
@@ -167,6 +180,8 @@ void pmb_x86_record(struct exact *engine, const struct instruction *instruction)
 	bool uses_stack = arch->form == FORM_PUSH || arch->form == FORM_POP;
 	struct pen pen;
 
+	if (pmb_x86_is_covered(engine, instruction) || !pmb_feed_wants(engine, instruction))
+		return;
 	if (arch->form == FORM_UNKNOWN)
 		pmb_feed_decline(engine, instruction);
 	if (arch->form == FORM_NONE || arch->form == FORM_UNKNOWN)

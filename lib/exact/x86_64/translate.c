@@ -160,7 +160,7 @@ static void translate_syscall(struct exact *engine, const struct instruction *in
 void pmb_arch_translate(struct exact *engine, struct instruction *instruction)
 {
 	pmb_x86_release(engine, instruction->reads);
-	if (pmb_feed_wants(engine, instruction))
+	if (engine->feed.shape.code_line)
 		pmb_x86_record(engine, instruction);
 	switch (instruction->kind) {
 	case INSTRUCTION_CALL:

@@ -1,0 +1,126 @@
+# The exact engine and the cache model on real code, against the stepper and against Cachegrind.
+load common
+
+drive() {
+	"$BUILDDIR/tests/oracle/drive" "$BATS_FILE_TMPDIR/workloads.so" "$@"
+}
+
+need_workloads() {
+	[[ $(uname -m) == x86_64 ]] || skip "the stepper is for x86-64; make check-guest covers arm64"
+	[[ -e $BATS_FILE_TMPDIR/workloads.so ]] ||
+		module workloads tests/workloads/workloads.c "$SRCDIR/tests/workloads/throw.cc" \
+			-lstdc++ -lz -lzstd -lsqlite3 -lcrypto ||
+		skip "the headers of zlib, zstd, SQLite or OpenSSL are not installed"
+}
+
+# reads_its_size COMPILER: each case of the module reads what its name says, at every level.
+reads_its_size() {
+	local level
+	need "$1"
+	for level in 0 1 2 3 s; do
+		COMPILER=$1 module harness tests/modules/harness.c "-O$level"
+		measure 0 --counts-only -e instructions --filter '^[^e]' harness.so
+		holds '.benchmarks | length == 20 and
+			all(.work.instructions == (.name | split("/")[1] | tonumber))'
+		measure 1 --counts-only -e instructions --filter '^empty' harness.so
+		holds '.benchmarks | all(.work.instructions == 0)'
+	done
+}
+
+@test "k instructions read k under GCC, whatever it does with the counter" {
+	reads_its_size gcc
+}
+
+@test "k instructions read k under Clang" {
+	reads_its_size clang
+}
+
+@test "k instructions read k in C++" {
+	cp "$SRCDIR/tests/modules/harness.c" "$BATS_FILE_TMPDIR/harness.cc"
+	module harness "$BATS_FILE_TMPDIR/harness.cc" -O0
+	measure 0 --counts-only -e instructions --filter '^[^e]' harness.so
+	holds '.benchmarks | all(.work.instructions == (.name | split("/")[1] | tonumber))'
+}
+
+@test "the engine and the stepper agree on every instruction and jump of real workloads" {
+	local name agreed=0
+	need_workloads
+	for name in $(drive list); do
+		run drive agree "$name" 1
+		echo "$name: $output"
+		[[ $status == 0 || $status == 77 ]]
+		agreed=$((agreed + (status == 0)))
+	done
+	((agreed >= 10))
+}
+
+@test "the workloads give their right answers when counted and modelled" {
+	need_workloads
+	measure 0 --counts-only --size 4 workloads.so
+	holds '.benchmarks | map(select(.verdict != "skipped")) | length >= 10 and
+		all(.["work-source"] == "exact" and .cold["llc-misses"].value > 0)'
+}
+
+cachegrind_misses() {
+	valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=/dev/null \
+		--I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64 "$BUILDDIR/tests/oracle/drive" \
+		"$BATS_FILE_TMPDIR/workloads.so" repeat "$@" 2>&1 |
+		awk '/D1 +misses/ { gsub(",", ""); print $4 }'
+}
+
+@test "L1 data misses are within 3% of Cachegrind's" {
+	local workload ours without with
+	need valgrind
+	need_workloads
+	! grep -q __asan_init "$BUILDDIR/tests/oracle/drive" || skip "Valgrind cannot run a sanitizer"
+	for workload in "deflate 32" "zstd 64" "qsort 256" "sha256 64" "matrix 512"; do
+		# shellcheck disable=SC2086 # a name and a scale
+		ours=$(drive misses $workload) without=$(cachegrind_misses $workload 0) \
+			with=$(cachegrind_misses $workload 1)
+		echo "$workload: $ours against $((with - without))"
+		((ours > 1000 && 100 * ours >= 97 * (with - without) && 100 * ours <= 103 * (with - without)))
+	done
+}
+
+@test "an allocation counts once, whichever allocator makes it" {
+	module allocates tests/modules/allocates.cc
+	measure 0 --counts-only -e allocations --filter new_and_delete allocates.so
+	holds '.benchmarks[0].work | .allocations == 3 and .["allocated-bytes"] == 1132'
+	module own tests/modules/allocates.cc -DOWN_MALLOC -fno-builtin -Wl,-Bsymbolic
+	measure 0 --counts-only -e allocations own.so
+	holds '.benchmarks[0].work | .allocations == 2 and .["allocated-bytes"] == 123'
+}
+
+@test "allocations count again after operator new has thrown" {
+	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "the sanitizer's operator new never throws"
+	module allocates tests/modules/allocates.cc
+	measure 0 --counts-only -e allocations --filter new_throws allocates.so
+	holds '.benchmarks[0].work.allocations == 2'
+}
+
+@test "a case that the engine declines is still timed, and no pass is lost" {
+	module leaves tests/modules/leaves.c
+	measure 0 -e instructions --cache warm --filter signal leaves.so
+	holds '.benchmarks | length == 5 and all(.verdict == "ok" and .warm.time.value > 0 and
+		.["work-source"] != "exact")'
+}
+
+@test "a crash under the engine names the user's function" {
+	module leaves tests/modules/leaves.c
+	measure 3 --counts-only --filter crash leaves.so
+	holds '.benchmarks[0].reason | contains("store_nowhere")'
+}
+
+@test "lazy binding is left out of a meter's counts" {
+	local flags
+	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "the library needs a sanitizer's runtime"
+	cd "$BATS_FILE_TMPDIR"
+	for flags in -O0 -O2 "-O2 -no-pie" "-O2 -fcf-protection -Wl,-z,ibtplt"; do
+		[[ $flags != *ibt* || $(uname -m) == x86_64 ]] || continue
+		# shellcheck disable=SC2086 # several flags
+		gcc $flags -I"$SRCDIR/lib/include" "$SRCDIR/tests/modules/binds.c" -o binds \
+			-L"$BUILDDIR/lib/.libs" -Wl,-rpath,"$BUILDDIR/lib/.libs" -Wl,-z,lazy -lpmbench
+		run -0 ./binds word
+		[[ ${lines[0]} == "${lines[1]}" && $output == "$(LD_BIND_NOW=1 ./binds word)" ]]
+	done
+}
