@@ -4,16 +4,17 @@ lib_libcore_la_SOURCES += \
 	lib/model/cache.c lib/model/cache.h \
 	lib/model/feed.h \
 	lib/model/geometry.c \
+	lib/model/hash.c lib/model/hash.h \
 	lib/model/lines.c lib/model/lines.h \
 	lib/model/model.c lib/model/model.h \
-	lib/model/predictor.c lib/model/predictor.h \
-	lib/model/hash.c lib/model/hash.h
+	lib/model/predictor.c lib/model/predictor.h
 
 if ENGINE_NONE
 lib_libcore_la_SOURCES += lib/exact/none.c
 else
 lib_libcore_la_SOURCES += \
 	lib/exact/backend.h lib/exact/engine.h \
+	lib/exact/borrow.c lib/exact/borrow.h \
 	lib/exact/code.c lib/exact/code.h \
 	lib/exact/exact.c \
 	lib/exact/feed.c \
@@ -32,11 +33,11 @@ include lib/exact/arm64/local.mk
 
 if ENGINE_X86_64
 lib_libcore_la_SOURCES += \
+	lib/exact/x86_64/access.c \
 	lib/exact/x86_64/arch.h \
 	lib/exact/x86_64/connect.c \
 	lib/exact/x86_64/decode.c lib/exact/x86_64/decoded.h \
 	lib/exact/x86_64/emit.c lib/exact/x86_64/emit.h \
-	lib/exact/x86_64/access.c \
 	lib/exact/x86_64/record.c \
 	lib/exact/x86_64/runs.c \
 	lib/exact/x86_64/switch.S \

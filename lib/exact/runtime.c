@@ -4,6 +4,15 @@
 
 #include "exact/backend.h"
 
+/* A sanitizer in the user's program watches libc's jumps, and objects to the engine's stack. */
+#if defined(__clang__) && defined(__aarch64__)
+#define SET_JUMP _setjmp
+#define LONG_JUMP _longjmp
+#else
+#define SET_JUMP(buffer) __builtin_setjmp((void **)(void *)(buffer))
+#define LONG_JUMP(buffer, value) __builtin_longjmp((void **)(void *)(buffer), value)
+#endif
+
 /* The linker brackets the gates with these. A program without gates has neither. */
 extern const char __start_pmb_gates[] __attribute__((weak, visibility("hidden")));
 extern const char __stop_pmb_gates[] __attribute__((weak, visibility("hidden")));
@@ -26,14 +35,14 @@ void pmb_decline(struct exact *engine, const char *format, ...)
 	va_end(arguments);
 }
 
-void pmb_give_up(struct exact *engine, const char *format, ...)
+__attribute__((noinline)) void pmb_give_up(struct exact *engine, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	keep_reason(engine, format, arguments);
 	va_end(arguments);
-	_longjmp(engine->give_up, 1);
+	LONG_JUMP(engine->give_up, 1);
 }
 
 void *pmb_needed(struct exact *engine, void *memory)
@@ -216,7 +225,7 @@ void pmb_runtime_serve(struct exact *engine)
 {
 	int saved = errno;
 
-	if (_setjmp(engine->give_up) == 0)
+	if (SET_JUMP(engine->give_up) == 0)
 		serve_exit(engine);
 	else
 		engine->cpu.next = leave(engine);

@@ -8,6 +8,7 @@
 
 #define STARTS_THREAD "it starts a thread, whose work cannot be counted with this one's"
 #define STARTS_PROCESS "it starts a process (fork, vfork or spawn), whose work cannot be counted"
+#define INSTALLS_FILTER "it installs a seccomp filter"
 
 static const char *cloned(uint64_t flags)
 {
@@ -47,10 +48,11 @@ static const char *refusal_of(struct exact *engine, uint64_t number, const uint6
 		return "it may move its thread's storage or turn on a shadow stack (arch_prctl)";
 #endif
 	case SYS_prctl:
+		if ((int)arguments[0] == PR_SVE_SET_VL)
+			return "it changes the length of its vectors";
+		return (int)arguments[0] == PR_SET_SECCOMP ? INSTALLS_FILTER : NULL;
 	case SYS_seccomp:
-		return number == SYS_seccomp || (int)arguments[0] == PR_SET_SECCOMP ?
-			       "it installs a seccomp filter" :
-			       NULL;
+		return INSTALLS_FILTER;
 	case SYS_mmap:
 		return arguments[3] & MAP_FIXED ? remapped(engine, arguments[0], arguments[1]) :
 						  NULL;

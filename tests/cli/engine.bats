@@ -13,33 +13,30 @@ need_workloads() {
 		skip "the headers of zlib, zstd, SQLite or OpenSSL are not installed"
 }
 
-# reads_its_size COMPILER: each case of the module reads what its name says, at every level.
+# reads_its_size COMPILER SOURCE: at every level, each case reads what its name says.
 reads_its_size() {
 	local level
 	need "$1"
 	for level in 0 1 2 3 s; do
-		COMPILER=$1 module harness tests/modules/harness.c "-O$level"
-		measure 0 --counts-only -e instructions --filter '^[^e]' harness.so
-		holds '.benchmarks | length == 20 and
+		COMPILER=$1 module harness "$2" "-O$level"
+		run --separate-stderr pmbench --format json --counts-only -e instructions \
+			"$BATS_FILE_TMPDIR/harness.so"
+		holds '.benchmarks | length == 22 and
 			all(.work.instructions == (.name | split("/")[1] | tonumber))'
-		measure 1 --counts-only -e instructions --filter '^empty' harness.so
-		holds '.benchmarks | all(.work.instructions == 0)'
 	done
 }
 
 @test "k instructions read k under GCC, whatever it does with the counter" {
-	reads_its_size gcc
+	reads_its_size gcc tests/modules/harness.c
 }
 
 @test "k instructions read k under Clang" {
-	reads_its_size clang
+	reads_its_size clang tests/modules/harness.c
 }
 
 @test "k instructions read k in C++" {
 	cp "$SRCDIR/tests/modules/harness.c" "$BATS_FILE_TMPDIR/harness.cc"
-	module harness "$BATS_FILE_TMPDIR/harness.cc" -O0
-	measure 0 --counts-only -e instructions --filter '^[^e]' harness.so
-	holds '.benchmarks | all(.work.instructions == (.name | split("/")[1] | tonumber))'
+	reads_its_size g++ "$BATS_FILE_TMPDIR/harness.cc"
 }
 
 @test "the engine and the stepper agree on every instruction and jump of real workloads" {

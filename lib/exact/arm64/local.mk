@@ -1,7 +1,6 @@
 # The exact engine's backend for arm64.
 if ENGINE_ARM64
 lib_libcore_la_SOURCES += \
-	lib/exact/borrow.c lib/exact/borrow.h \
 	lib/exact/arm64/access.c \
 	lib/exact/arm64/arch.h \
 	lib/exact/arm64/connect.c \

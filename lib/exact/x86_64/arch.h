@@ -42,6 +42,8 @@ enum {
 #define ARCH_RESULT RAX
 #define ARCH_ARGUMENT RDI
 #define ARCH_TARGET R11
+/* Those that compiled code uses least come first. */
+#define ARCH_BORROW_ORDER R11, R10, R9, R8, 15, 14, 13, 12, RCX, RSI, RDI, RDX, RBX, RAX
 #define ARCH_CALLER_SAVED 0x0fc7U
 #define ARCH_RETURN_BYTES 8 /* What a return takes off the stack. */
 

@@ -104,7 +104,7 @@ uint8_t *pmb_arch_attach(struct exact *engine, struct exit *exit, uint64_t addre
 static int add_without_flags(struct exact *engine, const void *cell, int32_t amount, uint64_t avoid,
 			     uint64_t live)
 {
-	int sum = pmb_x86_borrow(engine, avoid, live);
+	int sum = pmb_borrow(engine, avoid, live);
 
 	pmb_x86_memory(engine, LOAD, sum, at_address(cell));
 	pmb_x86_memory(engine, LEA, sum, at_offset(sum, amount));
@@ -127,10 +127,10 @@ void pmb_arch_allocation(struct exact *engine, const struct allocator *allocator
 	const uint64_t all = REGISTER_BIT(RDI) | REGISTER_BIT(RSI) | REGISTER_BIT(RDX);
 	int size = arguments[allocator->size_argument];
 
-	pmb_x86_release(engine, all);
+	pmb_release(engine, all);
 	pmb_x86_memory(engine, STORE, RSP, at_address(&engine->allocator_stack));
 	if (allocator->count_argument >= 0) {
-		int product = pmb_x86_borrow(engine, all, EVERYTHING);
+		int product = pmb_borrow(engine, all, EVERYTHING);
 
 		pmb_x86_registers(engine, LOAD, product, size);
 		pmb_x86_registers(engine, MULTIPLY, product, arguments[allocator->count_argument]);
@@ -158,7 +158,7 @@ void pmb_arch_advance(struct exact *engine, enum stream stream, int32_t offset, 
 		return;
 	}
 	/* The top byte of the limit less the pointer is 0 while there is room. */
-	pmb_x86_hold(engine, RCX, live);
+	pmb_hold(engine, RCX, live);
 	pmb_x86_memory(engine, LOAD, RCX, limit);
 	pmb_x86_registers(engine, UNARY, DIGIT_NOT, pointer);
 	pmb_x86_memory(engine, LEA, RCX, at_sum(RCX, pointer, 0, 0));
@@ -169,8 +169,6 @@ void pmb_arch_advance(struct exact *engine, enum stream stream, int32_t offset, 
 
 void pmb_arch_join(struct exact *engine, const struct fragment *fragment, uint64_t live)
 {
-	pmb_x86_release(engine, live & ~(uint64_t)fragment->carry.held);
-	for (uint32_t rest = fragment->carry.held; rest; rest &= rest - 1)
-		pmb_x86_hold(engine, __builtin_ctz(rest), live);
+	pmb_hold_as(engine, fragment, live);
 	pmb_x86_jump(engine, fragment->code);
 }

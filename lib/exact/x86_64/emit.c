@@ -162,40 +162,19 @@ struct exit *pmb_x86_exit_if(struct exact *engine, unsigned int condition, enum 
 	return exit;
 }
 
-void pmb_x86_hold(struct exact *engine, int reg, uint64_t live)
+void pmb_arch_spill(struct exact *engine, int reg)
 {
-	if (live & ~(uint64_t)engine->carry.held & REGISTER_BIT(reg))
-		pmb_x86_memory(engine, STORE, reg, at_address(&engine->cpu.spills[reg]));
-	engine->carry.held |= (uint32_t)REGISTER_BIT(reg);
+	pmb_x86_memory(engine, STORE, reg, at_address(&engine->cpu.spills[reg]));
 	if (engine->cpu.recorder.pointer == reg)
 		engine->cpu.recorder.pointer = NO_REGISTER;
 }
 
-int pmb_x86_borrow(struct exact *engine, uint64_t avoid, uint64_t live)
+void pmb_arch_reload(struct exact *engine, int reg)
 {
-	/* Those that compiled code uses least come first. */
-	static const uint8_t order[] = { R11, R10, R9, R8, 15, 14, 13, 12, RCX, RSI, RDI, RDX, RBX, RAX };
-	uint64_t used = engine->fragment ? engine->fragment->block->uses : 0;
-	uint64_t held = engine->carry.held;
-	const uint64_t choices[] = { held & ~used, held, ~live, ~used, EVERYTHING };
-
-	PMB_EACH(choice, choices, PMB_LENGTH(choices)) {
-		PMB_EACH(reg, order, PMB_LENGTH(order)) {
-			if (*choice & ~avoid & REGISTER_BIT(*reg)) {
-				pmb_x86_hold(engine, *reg, live);
-				return *reg;
-			}
-		}
-	}
-	pmb_give_up(engine, "it runs an instruction that leaves the exact engine no register");
+	pmb_x86_memory(engine, LOAD, reg, at_address(&engine->cpu.spills[reg]));
 }
 
-void pmb_x86_release(struct exact *engine, uint64_t registers)
+int pmb_x86_scratch(struct exact *engine, uint64_t avoid)
 {
-	for (uint64_t rest = registers & engine->carry.held; rest; rest &= rest - 1) {
-		int reg = __builtin_ctzll(rest);
-
-		pmb_x86_memory(engine, LOAD, reg, at_address(&engine->cpu.spills[reg]));
-	}
-	engine->carry.held &= ~(uint32_t)registers;
+	return pmb_borrow(engine, avoid | REGISTER_BIT(engine->cpu.recorder.pointer), EVERYTHING);
 }

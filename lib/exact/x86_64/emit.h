@@ -1,8 +1,9 @@
-/* Assembling x86-64 at engine->hot.at, and borrowing the thread's registers. */
+/* Assembling x86-64 at engine->hot.at. */
 #ifndef PMB_EXACT_X86_64_EMIT_H
 #define PMB_EXACT_X86_64_EMIT_H
 
 #include "exact/backend.h"
+#include "exact/borrow.h"
 
 #define JUMP_BYTES 5
 
@@ -82,14 +83,8 @@ struct exit *pmb_x86_exit(struct exact *engine, enum exit_kind kind, uint64_t ad
 struct exit *pmb_x86_exit_if(struct exact *engine, unsigned int condition, enum exit_kind kind,
 			     uint64_t address);
 
-/* Take a register for the engine's use. It stays held until the thread's code needs it. */
-void pmb_x86_hold(struct exact *engine, int reg, uint64_t live);
-
-/* Hold the cheapest register that is not among `avoid`. */
-int pmb_x86_borrow(struct exact *engine, uint64_t avoid, uint64_t live);
-
-/* Give these registers back to the thread. */
-void pmb_x86_release(struct exact *engine, uint64_t registers);
+/* Inside a fragment: borrow a register, but not the one that has the data stream's pointer. */
+int pmb_x86_scratch(struct exact *engine, uint64_t avoid);
 
 /* ---- runs.c ---- */
 

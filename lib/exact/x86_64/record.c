@@ -46,7 +46,7 @@ static struct pen take_pen(struct exact *engine, const struct instruction *instr
 	struct pen pen = { engine, engine->cpu.recorder.pointer, avoid };
 
 	if (!(engine->carry.held & ~avoid & REGISTER_BIT(pen.pointer))) {
-		pen.pointer = pmb_x86_borrow(engine, avoid, EVERYTHING);
+		pen.pointer = pmb_borrow(engine, avoid, EVERYTHING);
 		pmb_x86_memory(engine, LOAD, pen.pointer, at_address(&engine->streams[STREAM_DATA]));
 		engine->cpu.recorder.pointer = (uint8_t)pen.pointer;
 	}
@@ -55,7 +55,7 @@ static struct pen take_pen(struct exact *engine, const struct instruction *instr
 
 static int spare_of(const struct pen *pen)
 {
-	return pmb_x86_borrow(pen->engine, pen->avoid | REGISTER_BIT(pen->pointer), EVERYTHING);
+	return pmb_x86_scratch(pen->engine, pen->avoid);
 }
 
 static struct operand ahead(const struct pen *pen, size_t bytes)
@@ -214,7 +214,7 @@ void pmb_x86_record_end(struct exact *engine, const struct instruction *instruct
 void pmb_arch_note(struct exact *engine, uint32_t note)
 {
 	int32_t *offset = &engine->carry.offsets[STREAM_CONTROL];
-	int pointer = pmb_x86_borrow(engine, 0, EVERYTHING);
+	int pointer = pmb_x86_scratch(engine, 0);
 
 	pmb_x86_memory(engine, LOAD, pointer, at_address(&engine->streams[STREAM_CONTROL]));
 	pmb_x86_immediate(engine, STORE_32_IMMEDIATE, 0, at_offset(pointer, *offset), note);

@@ -31,8 +31,7 @@ static void copy_relative(struct exact *engine, const struct instruction *instru
 		return;
 	} else {
 		/* The same length, with a register and a displacement of 0 in place of rip. */
-		int base = pmb_x86_borrow(
-			engine, instruction->reads | instruction->writes | HIGH_REGISTERS, EVERYTHING);
+		int base = pmb_x86_scratch(engine, instruction->reads | instruction->writes | HIGH_REGISTERS);
 
 		pmb_x86_constant(engine, base, instruction->reference);
 		code[arch->relative_at] = (uint8_t)((code[arch->relative_at] & 0x38) | 0x80 | base);
@@ -46,7 +45,7 @@ static void copy_relative(struct exact *engine, const struct instruction *instru
 static void add_rcx(struct exact *engine, const struct instruction *instruction, uint64_t *cell,
 		    bool subtract)
 {
-	int sum = pmb_x86_borrow(engine, instruction->reads | instruction->writes, EVERYTHING);
+	int sum = pmb_x86_scratch(engine, instruction->reads | instruction->writes);
 
 	pmb_x86_memory(engine, LOAD, sum, at_address(cell));
 	if (subtract)
@@ -105,7 +104,7 @@ static void load_target(struct exact *engine, const struct instruction *branch)
 {
 	struct operand memory = branch->arch.memory;
 
-	pmb_x86_hold(engine, ARCH_TARGET, EVERYTHING);
+	pmb_hold(engine, ARCH_TARGET, EVERYTHING);
 	if (branch->arch.target != NO_REGISTER) {
 		pmb_x86_registers(engine, LOAD, ARCH_TARGET, branch->arch.target);
 		return;
@@ -123,7 +122,7 @@ static void pop_target(struct exact *engine, const struct instruction *branch)
 {
 	uint16_t bytes;
 
-	pmb_x86_hold(engine, ARCH_TARGET, EVERYTHING);
+	pmb_hold(engine, ARCH_TARGET, EVERYTHING);
 	pmb_point_add(engine, branch->address);
 	EMIT(engine, 0x41, 0x5b); /* pop %r11 */
 	if (branch->arch.opcode == RETURN_AND_POP) {
@@ -141,7 +140,7 @@ static void translate_indirect(struct exact *engine, const struct instruction *b
 		load_target(engine, branch);
 	if (branch->kind == INSTRUCTION_INDIRECT_CALL)
 		push_return_address(engine, branch);
-	pmb_x86_hold(engine, RCX, EVERYTHING);
+	pmb_hold(engine, RCX, EVERYTHING);
 	pmb_x86_exit(engine, EXIT_INDIRECT, 0);
 }
 
@@ -159,7 +158,7 @@ static void translate_syscall(struct exact *engine, const struct instruction *in
 
 void pmb_arch_translate(struct exact *engine, struct instruction *instruction)
 {
-	pmb_x86_release(engine, instruction->reads);
+	pmb_release(engine, instruction->reads);
 	if (engine->feed.shape.code_line)
 		pmb_x86_record(engine, instruction);
 	switch (instruction->kind) {
