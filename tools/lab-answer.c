@@ -60,9 +60,9 @@ static const char *arguments_of(struct setup setup, int cpu, struct arena *arena
 static struct result *run_module(struct answer *answer, const struct options *options)
 {
 	struct lab *lab = answer->lab;
-	struct result **result = PMB_APPEND(answer->arena, lab->runs, lab->run_count);
+	struct kept_run *run = PMB_APPEND(answer->arena, lab->runs, lab->run_count);
 
-	return result && pmb_run(options, NULL, result) == 0 ? *result : NULL;
+	return run && pmb_run(options, NULL, &run->result) == 0 ? run->result : NULL;
 }
 
 /*
@@ -139,7 +139,7 @@ double pmb_lab_value(const struct benchmark *benchmark, const char *event)
 {
 	const struct figure *figure = benchmark ? pmb_pass_find(&benchmark->warm, event) : NULL;
 
-	return pmb_figure_known(figure) ? figure->value : (double)NAN;
+	return figure && pmb_figure_known(figure) ? figure->value : (double)NAN;
 }
 
 static const char *count_text(const struct figure *figure, struct arena *arena)

@@ -219,7 +219,7 @@ static enum exit_status run_lab(struct options *options)
 	if (!err && options->save)
 		err = pmb_result_save(lab->all, options->save);
 	PMB_EACH(run, lab->runs, lab->run_count)
-		pmb_result_free(*run);
+		pmb_result_free(run->result);
 	pmb_result_free(lab->all);
 	return err ? pmb_refuse() : lab->status;
 }

@@ -9,7 +9,9 @@ struct lab {
 	const struct options *options;
 	const char *home;   /* The folder of the modules and their sources. */
 	struct result *all; /* Every case so far. Its arena holds everything below too. */
-	struct result **runs;
+	struct kept_run {
+struct result *result;
+} *runs; /* The cases in `all` point into these. */
 	size_t run_count;
 	struct cpu_order cpus;
 	const char *progress;

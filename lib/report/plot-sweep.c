@@ -204,7 +204,7 @@ int pmb_sweep_charts(const struct result *result, struct chart **charts, size_t 
 		if (benchmark->sized)
 			cases[case_count++] = benchmark;
 	}
-	qsort(cases, case_count, sizeof(*cases), compare_cases);
+	qsort(cases, case_count, sizeof(const struct benchmark *), compare_cases);
 	for (size_t i = 0; i < case_count; i++) {
 		if (i == 0 || compare_families(cases[i - 1], cases[i]))
 			sweeps[sweep_count++].cases = &cases[i];

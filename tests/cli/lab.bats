@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # jq has its own variables
 load common
 
 # counted LESSON OPTION...: count the module, built by COMPILER, into $output by case name.
