@@ -10,8 +10,8 @@ struct lab {
 	const char *home;   /* The folder of the modules and their sources. */
 	struct result *all; /* Every case so far. Its arena holds everything below too. */
 	struct kept_run {
-struct result *result;
-} *runs; /* The cases in `all` point into these. */
+		struct result *result;
+	} * runs; /* The cases in `all` point into these. */
 	size_t run_count;
 	struct cpu_order cpus;
 	const char *progress;
