@@ -106,14 +106,17 @@ static int decode_list(struct arena *arena, const struct type *type, json_t *jso
 {
 	struct list list = { 0 };
 	const char *key;
-	json_t *member;
+	json_t *member, *time = json_object_get(json, "time");
 	size_t index;
 	int err;
 
 	if (json_object_size(json) > PMB_RESULT_FIGURES_MAX)
 		return pmb_fail(-EINVAL, " has over %d figures", PMB_RESULT_FIGURES_MAX);
+	/* Time comes first in a pass, even if an editor has sorted the keys. */
+	if (time && (err = decode_item(arena, type->element, "time", time, &list)))
+		return in_member(err, "time");
 	json_object_foreach(json, key, member) {
-		if ((err = decode_item(arena, type->element, key, member, &list)))
+		if (member != time && (err = decode_item(arena, type->element, key, member, &list)))
 			return in_member(err, key);
 	}
 	json_array_foreach(json, index, member) {

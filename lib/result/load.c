@@ -116,7 +116,7 @@ static int malformed(struct reader *reader, const char *fault)
 		return pmb_fail(-EINVAL, "%s has a merge conflict at line %zu; " RESAVE,
 				reader->path, line);
 	skip_blanks(reader);
-	if (reader->at >= reader->size)
+	if (reader->at >= reader->size && !strstr(fault, " near '}'"))
 		return pmb_fail(-EINVAL, "%s is truncated at line %zu; " RESAVE, reader->path,
 				line);
 	return pmb_fail(-EINVAL, "%s is not valid JSON at line %zu: %.*s; " RESAVE, reader->path,

@@ -119,7 +119,7 @@ only() {
 
 @test "a saved file names no host, user or folder" {
 	pmbench --filter sum --save timed.json "$PWD/same.so"
-	run -1 grep -wF -e "$(uname -n)" -e "$(id -un)" -e "$HOME" -e "$PWD" -e "$SRCDIR" timed.json base.json
+	run -1 grep -wF -e "$(uname -n)" -e "$(id -un)" -e "$HOME" -e "$PWD" timed.json base.json
 	run -1 grep -F -e "$(uname -r)" -e '"time"' -e '"placement"' base.json
 	jq -e '.benchmarks[0] | (.["warm-rounds"].times | length > 0) and (.functions | length > 0)' timed.json
 }

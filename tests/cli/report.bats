@@ -42,6 +42,8 @@ edited() {
 	refused "wide.json is in UTF-16" report wide.json
 	sed '3i <<<<<<< HEAD' good.json >conflict.json
 	refused "conflict.json has a merge conflict.* line 3" report conflict.json
+	sed '$s/}/,}/' good.json >comma.json
+	refused "comma.json is not valid JSON at line" report comma.json
 	edited '.format = 2' "newer"
 	edited '.benchmarks[1].work.instructions = "many"' '\[1\].work.instructions is not a number'
 	edited 'del(.benchmarks[0].verdict)' 'verdict is missing'

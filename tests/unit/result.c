@@ -12,7 +12,9 @@
 #include "result/schema.h"
 #include "unit.h"
 
+#ifndef ROUNDS
 #define ROUNDS 60
+#endif
 
 static uint64_t seed = 1;
 
@@ -207,21 +209,43 @@ static void check_lines(const char *text, size_t columns)
 
 static void every_format_prints_only_text(void **state)
 {
-	static const char *const formats[] = { "table", "json", "csv",	 "markdown", "gbench",
-					       "go",	"bmf",	"junit", "tap" };
-
 	(void)state;
 	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
 	for (int round = 0; round < ROUNDS; round++) {
 		struct result *result = random_result();
 
-		PMB_EACH(format, formats, PMB_LENGTH(formats)) {
-			char *text = print(result, *format);
+		for (size_t i = 0; pmb_report_format_at(i); i++) {
+			const char *format = pmb_report_format_at(i)->name;
+			char *text = print(result, format);
 
-			check_lines(text, format == formats ? 80 : SIZE_MAX);
+			check_lines(text, strcmp(format, "table") == 0 ? 80 : SIZE_MAX);
 			free(text);
 		}
 		pmb_result_free(result);
+	}
+}
+
+static void any_two_results_can_be_judged(void **state)
+{
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		struct result *old = random_result(), *new = random_result();
+
+		for (size_t i = 0; i < PMB_MIN(old->benchmark_count, new->benchmark_count); i++) {
+			new->benchmarks[i].name = old->benchmarks[i].name;
+			new->benchmarks[i].verdict = VERDICT_OK;
+		}
+		new->machine.architecture = old->machine.architecture;
+		assert_int_equal(pmb_judge_baseline(new, old, 0), 0);
+		PMB_EACH(benchmark, new->benchmarks, new->benchmark_count) {
+			enum outcome outcome = benchmark->comparison.outcome;
+
+			if (outcome == OUTCOME_REGRESSED || outcome == OUTCOME_UNJUDGED)
+				assert_int_not_equal(pmb_verdict_status(benchmark->verdict),
+						     STATUS_OK);
+		}
+		pmb_result_free(old);
+		pmb_result_free(new);
 	}
 }
 
@@ -292,6 +316,7 @@ int main(void)
 		cmocka_unit_test(loading_and_writing_gives_the_same_bytes),
 		cmocka_unit_test(a_saved_result_never_regresses_against_itself),
 		cmocka_unit_test(every_format_prints_only_text),
+		cmocka_unit_test(any_two_results_can_be_judged),
 		cmocka_unit_test(a_file_cut_anywhere_is_called_truncated),
 		cmocka_unit_test(the_home_directory_is_not_saved),
 		cmocka_unit_test(numbers_read_well),
