@@ -49,9 +49,10 @@ static enum source gather(struct matrix *matrix, const char *event, bool *alike)
 		const struct figure *warm = matrix->warm[i] = metric ? metric->warm : NULL;
 		const struct figure *cold = matrix->cold[i] = metric ? metric->cold : NULL;
 
-		if (source == SOURCE_UNAVAILABLE &&
-		    (pmb_figure_known(warm) || pmb_figure_known(cold)))
-			source = pmb_figure_known(warm) ? warm->source : cold->source;
+		if (source == SOURCE_UNAVAILABLE && warm && pmb_figure_known(warm))
+			source = warm->source;
+		if (source == SOURCE_UNAVAILABLE && cold && pmb_figure_known(cold))
+			source = cold->source;
 		if (metric && !(warm && cold && warm->source == SOURCE_EXACT &&
 				cold->source == SOURCE_EXACT && warm->value == cold->value))
 			*alike = false;

@@ -57,7 +57,7 @@ edited() {
 	rm large.json
 	printf '{"a":%100000s' '' | tr ' ' '[' >deep.json
 	refused "deep.json.* nests over" report deep.json
-	edited '.benchmarks[0].warm += (.benchmarks[0].warm.time as $t | [range(300) | { key: tostring, value: $t }] | from_entries)' "over 256 figures"
+	edited '.benchmarks[0].warm += ([range(300) | { key: tostring, value: { value: 1 } }] | from_entries)' "over 256 figures"
 }
 
 @test "options that need a run are refused" {
