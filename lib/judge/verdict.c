@@ -113,7 +113,10 @@ static void gather_evidence(const struct trial *trial, struct evidence *evidence
 		.moved_bytes = (double)(moved + allocated) / iterations,
 		.data_reads = trial->census.data_reads,
 		.data_writes = trial->census.data_writes,
-		.indexed_writes = trial->census.indexed_writes,
+		/* Unoptimised code adds its index to the address beforehand. */
+		.indexed_writes = trial->facts->optimized || trial->facts->called
+					  ? trial->census.indexed_writes
+					  : trial->census.data_writes,
 	};
 }
 
