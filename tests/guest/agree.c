@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,8 +45,12 @@ static uint64_t read_counter(void)
 
 static uint64_t counted_run(void)
 {
-	uint64_t before = read_counter(), result = run();
+	uint64_t before = read_counter(), result;
 
+	/* The first use of SVE after a system call traps, and the guest's PMU counts it twice. */
+	if (getauxval(AT_HWCAP) & HWCAP_SVE)
+		__asm__ __volatile__(".inst 0x04bf503f"); /* rdvl xzr, #1 */
+	result = run();
 	counts.by_pmu = read_counter() - before;
 	return result;
 }

@@ -43,6 +43,7 @@ enum {
 #define ARCH_TARGET ARCH_REGISTERS /* Not a register: an indirect exit's stub fills it in. */
 #define ARCH_CALLER_SAVED 0x4007ffffU
 #define ARCH_RETURN_BYTES 0
+#define ARCH_JUMPS_ON 1 /* Clang at -O0 ends each block with a jump, even to the next one. */
 #define ARCH_FLAGS ((uint64_t)1 << 32)
 
 /* Those that compiled code uses least come first. x18 may be the platform's. */

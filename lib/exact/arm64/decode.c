@@ -113,6 +113,8 @@ static void describe_logical(struct instruction *instruction, uint32_t word)
 {
 	if (bits(word, 30, 29) == 3)
 		instruction->writes |= ARCH_FLAGS;
+	if (matches(word, 0xffe0fc00, 0x0a000000)) /* and, by which a truth value is masked */
+		passes(instruction, PLACE_REGISTER(rn(word)), PLACE_REGISTER(rd(word)), false);
 	if (!matches(word, 0x7fe0ffe0, 0x2a0003e0)) /* mov */
 		return;
 	instruction->kind = rm(word) == ZR ? INSTRUCTION_CONSTANT : INSTRUCTION_MOVE;
