@@ -215,14 +215,22 @@ void pmb_teach_frequency(struct answer *answer)
 		extend(series, &fastest, &slowest);
 	cycles = pmb_lab_value(busy, "cycles");
 	if (slowest < fastest * STEADY) {
-answer->finding = FINDING_ABSENT;
-pmb_lab_say(answer, "This machine does not show the effect just now: its clock rate held steady, and every run took %s to within %s. Try again with a compiler at work beside it, or on battery.", TIME(fastest), pmb_percent_text(STEADY - 1).text);
-} else if (pmb_lab_shows(answer, slowest, fastest, STEADY, "")) {
-pmb_lab_say(answer, "Identical work took from %s to %s, a difference of %s.", TIME(fastest), TIME(slowest), pmb_percent_text(slowest / fastest - 1).text);
-if (!isnan(cycles))
-pmb_lab_say(answer, "It needs %s, so the core ran as if at %.2f to %.2f GHz.", pmb_lab_count(answer, busy, "cycles"), cycles / slowest, cycles / fastest);
-}
-if (busy)
+		answer->finding = FINDING_ABSENT;
+		pmb_lab_say(
+			answer,
+			"This machine does not show the effect just now: its clock rate held steady, and every run took %s to within %s. Try again with a compiler at work beside it, or on battery.",
+			TIME(fastest), pmb_percent_text(STEADY - 1).text);
+	} else if (pmb_lab_shows(answer, slowest, fastest, STEADY, "")) {
+		pmb_lab_say(answer, "Identical work took from %s to %s, a difference of %s.",
+			    TIME(fastest), TIME(slowest),
+			    pmb_percent_text(slowest / fastest - 1).text);
+		if (!isnan(cycles))
+			pmb_lab_say(answer,
+				    "It needs %s, so the core ran as if at %.2f to %.2f GHz.",
+				    pmb_lab_count(answer, busy, "cycles"), cycles / slowest,
+				    cycles / fastest);
+	}
+	if (busy)
 		pmb_lab_say(
 			answer,
 			"A clock rate can follow the load, the temperature and the other cores, so a small difference in time between two runs may mean nothing. That is why pmbench reports cycles beside time, and fails a build on counts alone.");

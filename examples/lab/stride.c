@@ -4,16 +4,16 @@
  */
 #include "chase.h"
 
-#define BLOCKS 2048
-#define BLOCK (1024 + 128) /* No power of two, so that the blocks spread over the sets. */
+#define BLOCKS 1536 /* Too many for L1, and few enough for L2. */
+#define BLOCK 384   /* No power of two, so that the blocks spread over the sets. */
 
 PMBENCH_SIZES(stride, b, 8, 16, 32, 64, 128, 256)
 {
 	char *memory = pmbench_buffer(b, BLOCKS * BLOCK);
 	void *start = random_ring(memory, BLOCKS, BLOCK);
 
-	if (pmbench_size(b) < sizeof(void *) || pmbench_size(b) > 1024) {
-		pmbench_skip(b, "the distance must be from 8 to 1024 bytes");
+	if (pmbench_size(b) < sizeof(void *) || pmbench_size(b) > 256) {
+		pmbench_skip(b, "the distance must be from 8 to 256 bytes");
 		return;
 	}
 	/* Put a second node between each block's first one and its successor. */

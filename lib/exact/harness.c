@@ -93,6 +93,10 @@ static bool extend(struct path *path, struct places *places, struct instruction 
 		return false;
 	step = (uint64_t)1 << path->count;
 	steps = source < 0 ? 0 : places->steps[source] | step;
+	/* The 1 by which a truth value is masked may be put in a register first. */
+	if (steps && path->count && path->steps[path->count - 1]->from == PLACE_ONE &&
+	    (path->steps[path->count - 1]->kills & instruction->reads))
+		steps |= step >> 1;
 	path->steps[path->count++] = instruction;
 	forget_overwritten(places, instruction);
 	if (steps)
@@ -252,6 +256,30 @@ static void flag_loop_entry(struct exact *engine, const struct instruction *loop
 		flag_path(&more);
 }
 
+#ifndef ARCH_JUMPS_ON
+#define ARCH_JUMPS_ON 0
+#endif
+
+static bool flag_jump_on(struct exact *engine, uint64_t address)
+{
+	const struct block *block = pmb_block_at(engine, address);
+
+	if (!block || block->count != 1 || block->last->kind != INSTRUCTION_JUMP ||
+	    block->last->reference != address_after(block->last))
+		return false;
+	flag(block->last);
+	return true;
+}
+
+/* A test of a variable in memory falls into the body by one jump, and the body out by another. */
+static void flag_jumps_on(struct exact *engine, const struct path *test, const struct block *end)
+{
+	if (ARCH_JUMPS_ON && test->branch && test->count > 1 &&
+	    test->steps[test->count - 2]->read_bytes && onward(test) == address_after(test->branch) &&
+	    flag_jump_on(engine, onward(test)))
+		flag_jump_on(engine, end->instructions[0]->address - test->branch->length);
+}
+
 static void flag_countdown(struct exact *engine, const struct block *block)
 {
 	const struct instruction *mark = block->last;
@@ -271,6 +299,7 @@ static void flag_countdown(struct exact *engine, const struct block *block)
 			flag_closing_jump(&search, next->last, true);
 	}
 	flag_loop_entry(engine, path.branch);
+	flag_jumps_on(engine, &path, block);
 	search_from(&search, address_after(mark), mark->from);
 	search_from(&search, engine->span.start, PLACE_REGISTER(ARCH_RESULT));
 	flag_copies(&search, flag_reloads(block));
@@ -293,13 +322,17 @@ static bool stores_a_counter(const struct path *path)
 }
 
 /* Without optimisation, tests of the constant 1 come before a body that runs once. */
-static bool flag_single_entry(struct exact *engine, uint64_t address, int tests_left)
+static bool flag_single_entry(struct exact *engine, const struct block *end, uint64_t address,
+			      int tests_left)
 {
 	struct path path = trace(engine, address, only(PLACE_ONE));
 
 	if (!tests_left || !is_all_harness(&path) ||
-	    !(stores_a_counter(&path) || flag_single_entry(engine, onward(&path), tests_left - 1)))
+	    !(stores_a_counter(&path) ||
+	      flag_single_entry(engine, end, onward(&path), tests_left - 1)))
 		return false;
+	if (stores_a_counter(&path))
+		flag_jumps_on(engine, &path, end);
 	flag_path(&path);
 	return true;
 }
@@ -321,7 +354,7 @@ void pmb_harness_find_loop(struct exact *engine, struct block *block)
 		flag_countdown(engine, block);
 		return;
 	}
-	flag_single_entry(engine, engine->span.start, ENTRY_TESTS_MAX);
+	flag_single_entry(engine, block, engine->span.start, ENTRY_TESTS_MAX);
 	flag_handle_reload(engine, block);
 }
 
