@@ -31,6 +31,11 @@ static bool is_target(const struct tally *tally, size_t index, bool of_call)
 	return false;
 }
 
+static bool is_own_nop(const struct tally_instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_NOP && !(instruction->flags & INSTRUCTION_HARNESS);
+}
+
 /* A nop is work if its author asked for it: not if it aligns a label or marks a function. */
 static bool is_padding(const struct tally *tally, size_t index)
 {
@@ -38,7 +43,7 @@ static bool is_padding(const struct tally *tally, size_t index)
 
 	if (tally->instructions[index].length == LANDING_LENGTH && is_target(tally, index, true))
 		return true;
-	while (next < tally->instruction_count && tally->instructions[next].kind == INSTRUCTION_NOP)
+	while (next < tally->instruction_count && is_own_nop(&tally->instructions[next]))
 		next++;
 	return is_target(tally, next, false);
 }
@@ -147,8 +152,7 @@ struct census pmb_census(const struct tally *tally)
 	for (size_t i = 0; census.computing == 0 && i < tally->instruction_count; i++) {
 		const struct tally_instruction *instruction = &tally->instructions[i];
 
-		if (instruction->kind == INSTRUCTION_NOP &&
-		    !(instruction->flags & INSTRUCTION_HARNESS) && !is_padding(tally, i))
+		if (is_own_nop(instruction) && !is_padding(tally, i))
 			census.computing = (double)instruction->count / iterations;
 	}
 	return census;

@@ -34,7 +34,7 @@ modelled() {
 	# shellcheck disable=SC2154 # bats sets stderr
 	[[ $stderr == *"lesson 14 of 14, frequency"* ]]
 	run -1 grep -Ew 'nan|inf|n/a|null|Too little|missing' <<<"$output"
-	run pmbench report --format json "$BATS_TEST_TMPDIR/lab.json"
+	run --separate-stderr pmbench report --format json "$BATS_TEST_TMPDIR/lab.json"
 	holds '[.benchmarks[] | select(.verdict != "ok") | .name] - [.benchmarks[].name | select(test("^(unused|closed_form)/"))] == []'
 }
 
