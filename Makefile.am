@@ -63,6 +63,18 @@ examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/kernel.c examples/traps.c
 EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format tests/release
 
+# For a build with -fsanitize=address,undefined. Reports go to files, so that a worker's count too.
+# Faults are left to pmbench, which has tests of them. Programs outside the build lack the runtime.
+SANITIZER_LOG = $(abs_builddir)/sanitizer-report
+check-sanitized:
+	@rm -f '$(SANITIZER_LOG)'.*
+	@UBSAN_OPTIONS='log_path=$(SANITIZER_LOG)' \
+	ASAN_OPTIONS='log_path=$(SANITIZER_LOG):handle_segv=0:handle_sigbus=0:intercept_tls_get_addr=0' \
+		$(MAKE) check TESTS='$(filter-out %/library.bats,$(TESTS))'
+	@! grep -sE -A20 'ERROR|runtime error' '$(SANITIZER_LOG)'.* | grep .
+	@rm -f '$(SANITIZER_LOG)'.*
+.PHONY: check-sanitized
+
 check-release: dist
 	@$(TEST_DIRS) TARBALL='$(abs_builddir)/$(distdir).tar.gz' $(srcdir)/tests/release $(WAYS)
 .PHONY: check-release

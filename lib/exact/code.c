@@ -66,8 +66,12 @@ static struct instruction *instruction_at(struct exact *engine, struct region *r
 	return instruction;
 }
 
-/* A restartable sequence begins by naming its descriptor, which points just ahead. */
-static bool starts_restartable(const struct instruction *instruction)
+/*
+ * A restartable sequence begins by naming its descriptor, which points just ahead. Whatever else
+ * the instruction names is read past its end, though within its object.
+ */
+__attribute__((no_sanitize("address"))) static bool
+starts_restartable(const struct instruction *instruction)
 {
 	const struct restartable *sequence = (const void *)instruction->reference;
 

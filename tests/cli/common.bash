@@ -27,6 +27,11 @@ need() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+# unsanitized WHY: skip the test in a build with AddressSanitizer, which replaces malloc.
+unsanitized() {
+	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "$1"
+}
+
 # measure STATUS ARG...: run pmbench for JSON, in the file's own folder, and expect the status.
 measure() {
 	cd "$BATS_FILE_TMPDIR" || return

@@ -41,6 +41,7 @@ reads_its_size() {
 
 @test "the engine and the stepper agree on every instruction and jump of real workloads" {
 	local name agreed=0
+	unsanitized "the sanitizer's malloc varies from run to run"
 	need_workloads
 	for name in $(drive list); do
 		run drive agree "$name" 1
@@ -69,7 +70,7 @@ cachegrind_misses() {
 	local workload ours without with
 	need valgrind
 	need_workloads
-	! grep -q __asan_init "$BUILDDIR/tests/oracle/drive" || skip "Valgrind cannot run a sanitizer"
+	unsanitized "Valgrind cannot run a sanitizer"
 	for workload in "deflate 32" "zstd 64" "qsort 256" "sha256 64" "matrix 512"; do
 		# shellcheck disable=SC2086 # a name and a scale
 		ours=$(drive misses $workload) without=$(cachegrind_misses $workload 0) \
@@ -89,7 +90,7 @@ cachegrind_misses() {
 }
 
 @test "allocations count again after operator new has thrown" {
-	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "the sanitizer's operator new never throws"
+	unsanitized "the sanitizer's operator new never throws"
 	module allocates tests/modules/allocates.cc
 	measure 0 --counts-only -e allocations --filter new_throws allocates.so
 	holds '.benchmarks[0].work.allocations == 2'
@@ -110,7 +111,7 @@ cachegrind_misses() {
 
 @test "lazy binding is left out of a meter's counts" {
 	local flags
-	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "the library needs a sanitizer's runtime"
+	unsanitized "the library needs a sanitizer's runtime"
 	cd "$BATS_FILE_TMPDIR"
 	for flags in -O0 -O2 "-O2 -no-pie" "-O2 -fcf-protection -Wl,-z,ibtplt"; do
 		[[ $flags != *ibt* || $(uname -m) == x86_64 ]] || continue

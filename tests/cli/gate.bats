@@ -74,6 +74,7 @@ only() {
 }
 
 @test "one more allocation or system call fails" {
+	unsanitized "the sanitizer replaces the C library's functions"
 	gate 1 ALLOCATIONS=2
 	only calls regressed "^allocations rose from 1 to 2.* in calls"
 	gate 1 SYSCALLS=2
@@ -109,6 +110,7 @@ only() {
 }
 
 @test "identical work saves identical bytes" {
+	unsanitized "the sanitizer replaces the C library's functions"
 	mkdir -p elsewhere
 	module elsewhere/renamed tests/modules/gated.c -Wl,--build-id=md5
 	env PADDING="$(printf '%999s' '')" pmbench --counts-only --jobs 3 --save again.json \
@@ -153,6 +155,7 @@ only() {
 }
 
 @test "where the C library picks other code, the project's own is still judged" {
+	unsanitized "the sanitizer replaces the C library's functions"
 	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2 to take away"
 	export GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-AVX512F,-AVX512VL
 	gate 1 SAME --filter '^sum|200' --tolerance 0

@@ -56,7 +56,7 @@ setup_file() {
 }
 
 @test "a module's own function is measured, not its namesake in libc" {
-	[[ -z ${SANITIZED-} ]] || skip "a sanitizer must come first in every lookup"
+	unsanitized "a sanitizer must come first in every lookup"
 	measure 0 --counts-only --filter namesake known.so
 }
 

@@ -127,15 +127,16 @@ static void put_plain(void)
 	case 0: /* add, or, adc, sbb, and, sub, xor or cmp, of any width, either way */
 	case 1:
 	case 2:
-		return on_either(below(8) << 3 | below(4), reg, 0);
+		return on_either(8U * below(8) + below(4), reg, 0);
 	case 3: /* mov, xchg or test */
 	case 4:
 		return on_either(ANY(0x88, 0x89, 0x8a, 0x8b, 0x8b, 0x87, 0x85, 0x63), reg, 0);
 	case 5: /* cmov or set */
-		return below(2) ? on_either(0x0f40U | below(16), reg, 0) :
-				  on_either(0x0f90U | below(16), 0, 0);
+		return below(2) ? on_either(0x0f40U | below(16), reg, 0)
+				: on_either(0x0f90U | below(16), 0, 0);
 	case 6: /* inc or dec; not, neg or mul */
-		return below(2) ? on_either(0xff, below(2), 0) : on_either(0xf7, ANY(2, 3, 4, 5), 0);
+		return below(2) ? on_either(0xff, below(2), 0)
+				: on_either(0xf7, ANY(2, 3, 4, 5), 0);
 	case 7: /* a shift or rotation by cl, which may be 0 */
 		return on_either(0xd3, ANY(0, 1, 2, 3, 4, 5, 7), 0);
 	case 8:
@@ -149,8 +150,8 @@ static void put_plain(void)
 	case 11: /* cmc, lahf, sahf, cwde, cdq or nop */
 		return PUT(ANY(0xf5, 0x9f, 0x9e, 0x98, 0x99, 0x90));
 	case 12:
-		return below(2) ? on_registers(below(2), 0x31, other, other) :
-				  on_memory(below(2), 0x8d, reg, image, 0);
+		return below(2) ? on_registers(below(2), 0x31, other, other)
+				: on_memory(below(2), 0x8d, reg, image, 0);
 	default:
 		return below(2) ? put_string() : put_vector();
 	}
@@ -210,7 +211,8 @@ static void put_jump_anywhere(int function)
 
 static void put_block(int function, int block)
 {
-	uint8_t *later = block_at(function, block + 1 + below((size_t)PMB_MAX(BLOCKS - 1 - block, 1)));
+	uint8_t *later =
+		block_at(function, block + 1 + below((size_t)PMB_MAX(BLOCKS - 1 - block, 1)));
 
 	at = block_at(function, block);
 	initial.blocks[function][block][0] = (uintptr_t)at;
@@ -298,8 +300,9 @@ static void compare(uint64_t program, struct model *model)
 		digest = run_image(engine);
 		if (memcmp(&digest, &stepped, sizeof(digest)) != 0 ||
 		    memcmp(&image->data, &expected, sizeof(expected)) != 0)
-			fail_msg("program %ju, pass %d: %ju instructions against %ju", (uintmax_t)program,
-				 pass, (uintmax_t)digest.instructions, (uintmax_t)stepped.instructions);
+			fail_msg("program %ju, pass %d: %ju instructions against %ju",
+				 (uintmax_t)program, pass, (uintmax_t)digest.instructions,
+				 (uintmax_t)stepped.instructions);
 	}
 	assert_null(pmb_exact_feed_declined(engine));
 }
@@ -310,8 +313,9 @@ static void programs_agree_with_the_stepper(void **state)
 	struct model_options options = { .caches = true, .branches = true };
 	/* One is within reach of the translated code, and the other, as a rule, is not. */
 	struct image *images[] = { map_pages(sizeof(*image), PROT_READ | PROT_WRITE),
-				   mmap((void *)0x200000000000, sizeof(*image), PROT_READ | PROT_WRITE,
-					MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) };
+				   mmap((void *)0x200000000000, sizeof(*image),
+					PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+					0) };
 	struct model *model;
 
 	(void)state;

@@ -54,8 +54,13 @@ static void counts_add_up_until_reset(void **state)
 
 static uint64_t allocate(void)
 {
-	void *blocks[] = { malloc(10), calloc(3, 100), realloc(NULL, 2000), aligned_alloc(64, 640),
-			   reallocarray(NULL, 7, 10000), strdup("four"), NULL };
+	void *blocks[] = { malloc(10),
+			   calloc(3, 100),
+			   realloc(NULL, 2000),
+			   aligned_alloc(64, 640),
+			   reallocarray(NULL, 7, 10000),
+			   strdup("four"),
+			   NULL };
 	int failed = posix_memalign(&blocks[6], 128, 100000);
 
 	PMB_EACH(block, blocks, PMB_LENGTH(blocks)) {
@@ -68,6 +73,9 @@ static uint64_t allocate(void)
 static void each_allocation_counts_once(void **state)
 {
 	(void)state;
+#ifdef __SANITIZE_ADDRESS__
+	skip(); /* Its strdup does not call malloc. */
+#endif
 	for (int pass = 0; pass < 3; pass++) {
 		struct tally_totals totals = counted(allocate, 0);
 

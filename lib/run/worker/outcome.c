@@ -86,11 +86,14 @@ void pmb_outcome_begin(struct mailbox *own)
 void pmb_outcome_watch_thread(const struct stack *stack, struct exact *const *engine,
 			      struct arena *arena)
 {
-	stack_t alternate = { .ss_sp = pmb_arena_alloc(arena, SIGNAL_STACK_BYTES, 1),
-			      .ss_size = SIGNAL_STACK_BYTES };
+	stack_t present, alternate = { .ss_size = SIGNAL_STACK_BYTES };
 
 	watched.stack = stack;
 	watched.engine = engine;
+	/* A sanitizer gives each thread one, and unmaps whatever it finds there at the end. */
+	if (sigaltstack(NULL, &present) == 0 && !(present.ss_flags & SS_DISABLE))
+		return;
+	alternate.ss_sp = pmb_arena_alloc(arena, SIGNAL_STACK_BYTES, 1);
 	if (alternate.ss_sp)
 		sigaltstack(&alternate, NULL);
 }
