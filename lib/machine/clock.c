@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "machine/clock.h"
 
+#define SECOND_NS 1000000000
+#define TICK_WAIT_NS (SECOND_NS / 40) /* Over two ticks of the slowest kernels. */
+
 #if defined(__x86_64__)
 #define FENCE "lfence"
 #define MULTIPLY "imul %k[other], %k[value]"
@@ -25,7 +28,17 @@ __attribute__((noinline)) uint64_t pmb_clock_now(void)
 	__asm__ __volatile__(FENCE ::: "memory");
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	__asm__ __volatile__(FENCE ::: "memory");
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+void pmb_clock_settle(void)
+{
+	const uint64_t start = pmb_clock_now();
+	struct timespec tick;
+
+	do
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &tick);
+	while ((uint64_t)tick.tv_sec < start / SECOND_NS && pmb_clock_now() - start < TICK_WAIT_NS);
 }
 
 #ifdef REPEAT

@@ -7,6 +7,12 @@
 /* Monotonic nanoseconds. Earlier instructions have finished, and later ones not begun. */
 uint64_t pmb_clock_now(void);
 
+/*
+ * From the start of a second until the kernel's next tick, a reading takes more instructions than
+ * usual. Wait for that tick, so that counts around readings can be subtracted from one another.
+ */
+void pmb_clock_settle(void);
+
 /* One run of both probes, which takes a few microseconds and leaves the data caches alone. */
 struct probe {
 	double cycle_ns; /* From a dependent chain of known latency. */

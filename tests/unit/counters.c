@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "machine/clock.h"
 #include "pmu/kernel.h"
 #include "unit.h"
 
@@ -120,6 +122,30 @@ static void hardware_counts_more_events_than_it_has_counters(void **state)
 	}
 }
 
+static void read_clock(uint64_t times)
+{
+	while (times--)
+		pmb_clock_now();
+}
+
+static void the_settled_clock_costs_the_same_as_a_second_begins(void **state)
+{
+	struct timespec wake = { .tv_nsec = 999000000 };
+	uint64_t usual, second;
+
+	(void)state;
+	open_events("instructions");
+	pmb_clock_settle();
+	usual = measure(0, read_clock, 1);
+	wake.tv_sec = (time_t)(pmb_clock_now() / 1000000000);
+	second = ((uint64_t)wake.tv_sec + 1) * 1000000000;
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
+	while (pmb_clock_now() < second)
+		;
+	pmb_clock_settle();
+	assert_int_equal(measure(0, read_clock, 1), usual);
+}
+
 static void provoke(uint64_t times)
 {
 	while (times--)
@@ -140,6 +166,8 @@ int main(void)
 		cmocka_unit_test_teardown(context_switches_are_counted_or_refused, close_pmu),
 		cmocka_unit_test_teardown(hardware_counts_a_known_loop, close_pmu),
 		cmocka_unit_test_teardown(hardware_counts_more_events_than_it_has_counters,
+					  close_pmu),
+		cmocka_unit_test_teardown(the_settled_clock_costs_the_same_as_a_second_begins,
 					  close_pmu),
 		cmocka_unit_test_teardown(hardware_sees_flushed_lines_miss, close_pmu),
 	};

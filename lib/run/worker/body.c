@@ -101,6 +101,8 @@ __attribute__((always_inline)) static inline struct gate_return open_batch(struc
 		return open_counted_batch(body);
 	if (body->batch.cold)
 		make_cold(body);
+	if (body->batch.pmu)
+		pmb_clock_settle();
 	read_scheduler(&body->before);
 	pmb_team_meet(body->team);
 	read_before(body);
