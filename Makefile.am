@@ -57,8 +57,8 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/pmbench
 dist_doc_DATA = README.md CHANGELOG.md
 manualdir = $(docdir)/docs
-dist_manual_DATA = docs/benchmarks.md docs/events.md docs/explain.md docs/library.md docs/method.md \
-	docs/running.md docs/verdicts.md
+dist_manual_DATA = docs/benchmarks.md docs/engine.md docs/events.md docs/explain.md docs/library.md \
+	docs/method.md docs/models.md docs/running.md docs/verdicts.md
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/kernel.c examples/traps.c
 EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format tests/release

@@ -53,7 +53,7 @@ TESTS += tests/unit/model
 
 if !ENGINE_NONE
 check_PROGRAMS += tests/unit/exact
-TESTS += tests/unit/exact tests/cli/engine.bats
+TESTS += tests/unit/exact tests/cli/engine.bats tests/cli/models.bats
 tests_unit_exact_SOURCES = tests/unit/exact.c tests/unit/spans.h $(span_files)
 endif
 
@@ -67,7 +67,7 @@ tests_oracle_drive_LDADD = lib/libcore.la
 endif
 
 BENCHES += tests/bench/engine
-EXTRA_DIST += tests/bench/engine tests/cli/engine.bats \
+EXTRA_DIST += tests/bench/engine tests/cli/engine.bats tests/cli/models.bats \
 	tests/modules/allocates.cc tests/modules/binds.c tests/modules/harness.c \
-	tests/modules/leaves.c \
+	tests/modules/leaves.c tests/modules/misses.c \
 	tests/workloads/throw.cc tests/workloads/workloads.c tests/workloads/workloads.h

@@ -2,14 +2,14 @@
 load common
 
 drive() {
-	"$BUILDDIR/tests/oracle/drive" "$BATS_FILE_TMPDIR/workloads.so" "$@"
+	"$BUILDDIR/tests/oracle/drive" "$BATS_FILE_TMPDIR/${WORKLOADS:-workloads}.so" "$@"
 }
 
 need_workloads() {
 	[[ $(uname -m) == x86_64 ]] || skip "the stepper is for x86-64; make check-guest covers arm64"
-	[[ -e $BATS_FILE_TMPDIR/workloads.so ]] ||
-		module workloads tests/workloads/workloads.c "$SRCDIR/tests/workloads/throw.cc" \
-			-lstdc++ -lz -lzstd -lsqlite3 -lcrypto ||
+	[[ -e $BATS_FILE_TMPDIR/${WORKLOADS:-workloads}.so ]] ||
+		module "${WORKLOADS:-workloads}" tests/workloads/workloads.c \
+			"$SRCDIR/tests/workloads/throw.cc" -lstdc++ -lz -lzstd -lsqlite3 -lcrypto ||
 		skip "the headers of zlib, zstd, SQLite or OpenSSL are not installed"
 }
 
@@ -39,7 +39,7 @@ reads_its_size() {
 	reads_its_size g++ "$BATS_FILE_TMPDIR/harness.cc"
 }
 
-@test "the engine and the stepper agree on every instruction and jump of real workloads" {
+agrees_with_stepper() {
 	local name agreed=0
 	unsanitized "the sanitizer's malloc varies from run to run"
 	need_workloads
@@ -50,6 +50,15 @@ reads_its_size() {
 		agreed=$((agreed + (status == 0)))
 	done
 	((agreed >= 10))
+}
+
+@test "the engine and the stepper agree on every instruction and jump of real workloads: GCC" {
+	agrees_with_stepper
+}
+
+@test "the engine and the stepper agree on every instruction and jump of real workloads: Clang" {
+	need clang
+	COMPILER=clang WORKLOADS=workloads-clang agrees_with_stepper
 }
 
 @test "the workloads give their right answers when counted and modelled" {

@@ -197,6 +197,16 @@ static uint64_t start_child(void)
 	return (uint64_t)status_of(child);
 }
 
+static uint64_t borrow_process(void)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is what is tested. */
+	pid_t child = vfork();
+
+	if (!child)
+		_exit(42);
+	return (uint64_t)status_of(child);
+}
+
 static uint64_t spawn_child(void)
 {
 	char *arguments[] = { (char[]){ "sh" }, (char[]){ "-c" }, (char[]){ "exit 42" }, NULL };
@@ -212,6 +222,7 @@ static void new_threads_and_processes_are_declined(void **state)
 	(void)state;
 	assert_declined(start_thread, 42, "starts a thread");
 	assert_declined(start_child, 42, "starts a process");
+	assert_declined(borrow_process, 42, "starts a process");
 	assert_declined(spawn_child, 42, "starts a process");
 }
 

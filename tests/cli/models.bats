@@ -1,0 +1,64 @@
+# The models, from the command: closed forms, repeatability, memory and the budget.
+load common
+
+setup_file() {
+	module misses tests/modules/misses.c
+}
+
+modelled() {
+	measure 0 --counts-only --cache-model generic "$@" misses.so
+}
+
+@test "a sweep misses once a line when cold, and when warm wherever it does not fit" {
+	modelled --filter sweep
+	# shellcheck disable=SC2016 # jq's variables
+	holds '.benchmarks | length == 3 and all(.model as $model |
+		(.name | split("/")[1] | tonumber) as $bytes | $model.footprint == $bytes and
+		all("l1d", "l2", "llc", "dtlb"; $model.geometry[.] as $level |
+			($bytes / $level.line) as $lines | $model.cold[. + "-misses"] == $lines and
+			$model.warm[. + "-misses"] == if $bytes > $level.size then $lines else 0 end))'
+	holds '[.benchmarks[].model.fits] == ["L1", "L2", "LLC"]'
+}
+
+@test "one line more than a set has ways makes every load miss" {
+	modelled --filter one_set --miss-causes
+	holds '[.benchmarks[].model.warm["l1d-misses"]] == [0, 9]'
+}
+
+@test "constant and short patterns are predicted, and long random ones are not" {
+	modelled --filter outcomes -e branch-misses
+	holds '[.benchmarks[].warm["branch-misses"].value / 65536] |
+		.[0] < 0.001 and .[1] < 0.001 and .[2] > 0.45 and .[2] < 0.55'
+}
+
+@test "modelled counts are the same in every run, whatever the environment" {
+	local run first=
+	module allocates tests/modules/allocates.cc
+	for run in 1 2 3 4; do
+		PADDING=$(printf '%*s' $((run * 777)) '') measure 0 --counts-only \
+			--filter new_and_delete -e l1d-misses,branch-misses allocates.so
+		holds '.benchmarks[0].model.cold["l1i-misses"] > 0'
+		output=$(jq -c '.benchmarks[0].model' <<<"$output")
+		[[ $output == "${first:=$output}" ]]
+	done
+}
+
+peak_kib() {
+	command time -f %M pmbench --counts-only -e l1d-misses,branch-misses --filter passes \
+		--size "$1" "$BATS_FILE_TMPDIR/misses.so" 2>&1 >/dev/null | tail -n 1
+}
+
+@test "memory does not grow with the number of accesses" {
+	type -P time >/dev/null || skip "GNU time is not installed"
+	local few many
+	few=$(peak_kib 1000) many=$(peak_kib 10000)
+	((few > 1000 && many < few + 2048))
+}
+
+@test "a long body is modelled only when its misses are asked for" {
+	measure 0 --counts-only --filter spin misses.so
+	holds '.benchmarks[0] | .work.instructions >= 2e8 and .warm["llc-misses"].value == null and
+		any(.notes[]; contains("too long to model"))'
+	measure 0 --counts-only --filter spin -e llc-misses misses.so
+	holds '.benchmarks[0].warm["llc-misses"] | .value == 0 and .source == "modelled"'
+}

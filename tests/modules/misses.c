@@ -1,0 +1,74 @@
+/* Bodies whose misses follow from arithmetic. None touches any memory but its buffer. */
+#include <pmbench.h>
+
+#define WAY_BYTES 4096
+#define OUTCOMES 65536
+
+static inline __attribute__((always_inline)) void load_each(const volatile char *bytes, size_t end,
+							    size_t stride)
+{
+	for (size_t at = 0; at < end; at += stride)
+		(void)bytes[at];
+}
+
+PMBENCH_SIZES(sweep, b, 16384, 262144, 4194304)
+{
+	size_t size = pmbench_size(b);
+	const char *bytes = pmbench_buffer(b, size);
+
+	PMBENCH_LOOP(b) {
+		load_each(bytes, size, 32);
+	}
+}
+
+/* The size is the number of lines, all in one set. */
+PMBENCH_SIZES(one_set, b, 8, 9)
+{
+	size_t size = pmbench_size(b) * WAY_BYTES;
+	const char *bytes = pmbench_buffer(b, size);
+
+	PMBENCH_LOOP(b) {
+		load_each(bytes, size, WAY_BYTES);
+	}
+}
+
+/* The size is the number of passes over 1,024 lines. */
+PMBENCH_SIZES(passes, b, 1000)
+{
+	size_t passes = pmbench_size(b);
+	const char *bytes = pmbench_buffer(b, 65536);
+
+	PMBENCH_LOOP(b) {
+		for (size_t pass = 0; pass < passes; pass++)
+			load_each(bytes, 65536, 64);
+	}
+}
+
+/* Mostly work that needs no model: the size is the number of trips. */
+PMBENCH_SIZES(spin, b, 100000000)
+{
+	size_t trips = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		for (size_t trip = 0; trip < trips; trip++)
+			pmbench_opaque(trip);
+	}
+}
+
+/* The size is the period of the outcomes, which are random within it. */
+PMBENCH_SIZES(outcomes, b, 1, 7, OUTCOMES)
+{
+	unsigned char *taken = pmbench_buffer(b, OUTCOMES);
+	uint64_t state = 1;
+
+	for (size_t i = 0; i < OUTCOMES; i++) {
+		state = state * 6364136223846793005 + 1442695040888963407;
+		taken[i] = i < pmbench_size(b) ? state >> 63 : taken[i - pmbench_size(b)];
+	}
+	PMBENCH_LOOP(b) {
+		for (size_t i = 0; i < OUTCOMES; i++) {
+			if (taken[i])
+				__asm__ __volatile__("nop");
+		}
+	}
+}
