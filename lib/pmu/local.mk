@@ -48,10 +48,12 @@ EXTRA_DIST += tests/cli/events.bats tests/cli/library.bats tests/modules/metered
 	tests/modules/meter-in-loop.c \
 	tests/bench/meter tests/bench/meter.c
 
-# The whole folder, so that a new check needs no entry here. CHECKS chooses some by name.
+# The whole folder, so that a new check needs no entry here. CHECKS chooses some by name, and
+# WIDE=1 adds compilers and levels.
 EXTRA_DIST += tests/guest
 check-guest:
-	@$(TEST_DIRS) WERROR='$(findstring -Werror,$(WARNINGS))' $(srcdir)/tests/guest/run $(CHECKS)
+	@$(TEST_DIRS) WERROR='$(findstring -Werror,$(WARNINGS))' WIDE='$(WIDE)' \
+		$(srcdir)/tests/guest/run $(CHECKS)
 clean-local:
 	rm -rf guest
 .PHONY: check-guest

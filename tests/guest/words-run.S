@@ -1,4 +1,4 @@
-/* void run_words(struct state *state, const uint32_t *code, bool has_sve); see words.c. */
+/* void run_words(struct state *state, const uint32_t *code, bool has_sve); see words-arm64.c. */
 	.arch	armv8-a+sve
 
 #define LOW 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15

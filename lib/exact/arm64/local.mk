@@ -20,9 +20,9 @@ endif
 
 # These need the guest of make check-guest.
 EXTRA_PROGRAMS += tests/guest/agree
-tests_guest_agree_SOURCES = tests/guest/agree.c $(span_files)
+tests_guest_agree_SOURCES = tests/guest/agree-arm64.c $(span_files)
 tests_guest_agree_LDADD = lib/libcore.la
 EXTRA_PROGRAMS += tests/guest/words
-tests_guest_words_SOURCES = tests/guest/words.c tests/guest/words-run.S $(span_files)
+tests_guest_words_SOURCES = tests/guest/words-arm64.c tests/guest/words-run.S $(span_files)
 tests_guest_words_LDADD = lib/libcore.la
 tests_guest_words_LDFLAGS = -Wl,--wrap=pmb_model_access,--wrap=pmb_model_touch

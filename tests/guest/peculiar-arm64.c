@@ -1,4 +1,4 @@
-/* Workloads of what is peculiar to arm64, for agree.c. Build with -march=armv8-a. */
+/* Workloads of what is peculiar to arm64, for agree-arm64.c. Build with -march=armv8-a. */
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
