@@ -5,30 +5,114 @@ if WERROR
 WARNINGS += -Werror
 endif
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/lib -I$(srcdir)/lib/include \
-	$(JANSSON_CFLAGS) $(NUMA_CFLAGS)
+	-DPMB_BINDIR='"$(bindir)"' -DPMB_LABDIR='"$(labexecdir)"' $(JANSSON_CFLAGS) $(NUMA_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) -Wmissing-prototypes \
 	-Wstrict-prototypes
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
 
-bin_PROGRAMS =
-check_PROGRAMS =
-BUILT_SOURCES =
+EXTRA_DIST = quickstart debian/changelog debian/control debian/rules debian/source/format
 CLEANFILES =
-EXTRA_DIST = lib/pmbench.map tests/run-test tests/cli/common.bash tests/unit/unit.h
-EXTRA_PROGRAMS =
-TESTS =
-BENCHES =
+
+# ---- The library ----
 
 # Everything is built once, into a private library that the command and the unit tests link.
 noinst_LTLIBRARIES = lib/libcore.la
-lib_libcore_la_SOURCES = \
-	lib/base/arena.c lib/base/arena.h \
-	lib/base/counts.c lib/base/counts.h \
-	lib/base/dynlib.c lib/base/dynlib.h \
-	lib/base/error.c lib/base/error.h \
-	lib/base/macros.h \
-	lib/base/size.c lib/base/size.h
 lib_libcore_la_LIBADD = $(JANSSON_LIBS) $(NUMA_LIBS) $(ENGINE_LIBS) -lm -ldl
+lib_libcore_la_SOURCES = lib/base/arena.c lib/base/arena.h lib/base/counts.c lib/base/counts.h \
+	lib/base/dynlib.c lib/base/dynlib.h lib/base/error.c lib/base/error.h lib/base/macros.h \
+	lib/base/size.c lib/base/size.h
+lib_libcore_la_SOURCES += lib/stats/stats.c lib/stats/stats.h
+lib_libcore_la_SOURCES += lib/event/catalog.c lib/event/catalog.h lib/event/event.c \
+	lib/event/event.h lib/event/generic.c lib/event/generic.h lib/event/known.c \
+	lib/event/known.h lib/event/pfm.c lib/event/pfm.h
+lib_libcore_la_SOURCES += lib/machine/caches.c lib/machine/caches.h lib/machine/clock.c \
+	lib/machine/clock.h lib/machine/cpu-arm64.c lib/machine/cpu-other.c \
+	lib/machine/cpu-x86_64.c lib/machine/cpu.h lib/machine/evict.c lib/machine/evict.h \
+	lib/machine/flush.S lib/machine/machine.c lib/machine/machine.h lib/machine/memory.c \
+	lib/machine/place.c lib/machine/place.h lib/machine/resident.c lib/machine/resident.h \
+	lib/machine/sysfs.c lib/machine/sysfs.h
+lib_libcore_la_SOURCES += lib/pmu/cores.c lib/pmu/cores.h lib/pmu/group.c lib/pmu/group.h \
+	lib/pmu/kernel.c lib/pmu/kernel.h lib/pmu/pmu.c lib/pmu/pmu.h lib/pmu/selftest.c \
+	lib/pmu/selftest.h
+lib_libcore_la_SOURCES += lib/model/cache.c lib/model/cache.h lib/model/feed.h \
+	lib/model/geometry.c lib/model/hash.c lib/model/hash.h lib/model/lines.c \
+	lib/model/lines.h lib/model/model.c lib/model/model.h lib/model/predictor.c \
+	lib/model/predictor.h
+lib_libcore_la_SOURCES += lib/exact/exact.h lib/exact/gate.h lib/exact/tally.h
+if ENGINE_NONE
+lib_libcore_la_SOURCES += lib/exact/none.c
+else
+lib_libcore_la_SOURCES += lib/exact/backend.h lib/exact/borrow.c lib/exact/borrow.h \
+	lib/exact/code.c lib/exact/code.h lib/exact/engine.h lib/exact/exact.c lib/exact/feed.c \
+	lib/exact/harness.c lib/exact/link.c lib/exact/maps.c lib/exact/object.c \
+	lib/exact/runtime.c lib/exact/signals.c lib/exact/space.c lib/exact/syscalls.c \
+	lib/exact/tally.c
+endif
+if ENGINE_X86_64
+lib_libcore_la_SOURCES += lib/exact/x86_64/access.c lib/exact/x86_64/arch.h \
+	lib/exact/x86_64/connect.c lib/exact/x86_64/decode.c lib/exact/x86_64/decoded.h \
+	lib/exact/x86_64/emit.c lib/exact/x86_64/emit.h lib/exact/x86_64/record.c \
+	lib/exact/x86_64/runs.c lib/exact/x86_64/switch.S lib/exact/x86_64/thread.c \
+	lib/exact/x86_64/translate.c
+endif
+if ENGINE_ARM64
+lib_libcore_la_SOURCES += lib/exact/arm64/access.c lib/exact/arm64/arch.h \
+	lib/exact/arm64/connect.c lib/exact/arm64/control.c lib/exact/arm64/decode.c \
+	lib/exact/arm64/emit.c lib/exact/arm64/emit.h lib/exact/arm64/exclusive.c \
+	lib/exact/arm64/origin.c lib/exact/arm64/print.c lib/exact/arm64/record.c \
+	lib/exact/arm64/sve.c lib/exact/arm64/switch.S lib/exact/arm64/thread.c \
+	lib/exact/arm64/translate.c lib/exact/arm64/word.h
+endif
+lib_libcore_la_SOURCES += lib/profile/binary.c lib/profile/binary.h lib/profile/combine.c \
+	lib/profile/combine.h lib/profile/debug.c lib/profile/debug.h lib/profile/dispatch.c \
+	lib/profile/flow.c lib/profile/flow.h lib/profile/hoisted.c lib/profile/image.c \
+	lib/profile/image.h lib/profile/loops.c lib/profile/loops.h lib/profile/profile.c \
+	lib/profile/profile.h lib/profile/source.c lib/profile/source.h lib/profile/symbols.c \
+	lib/profile/symbols.h lib/profile/unwind.c lib/profile/unwind.h
+lib_libcore_la_SOURCES += lib/result/decode.c lib/result/decode.h lib/result/json.c \
+	lib/result/json.h lib/result/load.c lib/result/merge.c lib/result/name-table.c \
+	lib/result/name-table.h lib/result/number.c lib/result/number.h lib/result/output.c \
+	lib/result/output.h lib/result/result.c lib/result/result.h lib/result/schema.c \
+	lib/result/schema.h lib/result/type.c lib/result/utf8.c lib/result/utf8.h \
+	lib/result/write.c
+lib_libcore_la_SOURCES += lib/judge/gate-counts.c lib/judge/gate-growth.c \
+	lib/judge/gate-objects.c lib/judge/gate-pair.c lib/judge/gate-pair.h lib/judge/gate.c \
+	lib/judge/gate.h lib/judge/verdict-census.c lib/judge/verdict-census.h \
+	lib/judge/verdict-scaling.c lib/judge/verdict.c lib/judge/verdict.h
+lib_libcore_la_SOURCES += lib/report/bmf.c lib/report/callgrind.c lib/report/callgrind.h \
+	lib/report/csv.c lib/report/explain.c lib/report/explain.h lib/report/format.c \
+	lib/report/formats.h lib/report/gbench.c lib/report/go.c lib/report/grid.c \
+	lib/report/grid.h lib/report/html-case.c lib/report/html-chart.c lib/report/html-page.c \
+	lib/report/html-table.c lib/report/html.c lib/report/html.h lib/report/junit.c \
+	lib/report/markdown.c lib/report/metric.c lib/report/metric.h lib/report/plot-chart.c \
+	lib/report/plot-sweep.c lib/report/plot-text.c lib/report/plot.h lib/report/report.h \
+	lib/report/sheet.c lib/report/summary.c lib/report/summary.h lib/report/table-detail.c \
+	lib/report/table-matrix.c lib/report/table.c lib/report/table.h lib/report/tap.c \
+	lib/report/text.c lib/report/text.h
+lib_libcore_la_SOURCES += lib/run/alternate.c lib/run/alternate.h lib/run/baton.c lib/run/baton.h \
+	lib/run/collect.c lib/run/collect.h lib/run/command.c lib/run/figures.c lib/run/figures.h \
+	lib/run/host.c lib/run/host.h lib/run/job.h lib/run/mailbox.c lib/run/mailbox.h \
+	lib/run/meter-exact.c lib/run/meter-native.c lib/run/meter.c lib/run/meter.h \
+	lib/run/module.c lib/run/module.h lib/run/options.c lib/run/options.h lib/run/plan.c \
+	lib/run/plan.h lib/run/progress.c lib/run/progress.h lib/run/run.c lib/run/run.h \
+	lib/run/select.c lib/run/select.h lib/run/serve.c lib/run/suite.c lib/run/suite.h
+lib_libcore_la_SOURCES += lib/run/worker/body.c lib/run/worker/body.h lib/run/worker/bystanders.c \
+	lib/run/worker/bystanders.h lib/run/worker/calls.c lib/run/worker/calls.h \
+	lib/run/worker/count.c lib/run/worker/count.h lib/run/worker/layout.c \
+	lib/run/worker/layout.h lib/run/worker/outcome.c lib/run/worker/outcome.h \
+	lib/run/worker/rounds.c lib/run/worker/rounds.h lib/run/worker/series.c \
+	lib/run/worker/series.h lib/run/worker/team.c lib/run/worker/team.h \
+	lib/run/worker/worker.c lib/run/worker/worker.h
+
+# In the order in which they are read: a later definition replaces an earlier one.
+EVENT_FILES = events/generic.events events/amd.events events/arm.events events/intel.events \
+	events/sets.events
+EXTRA_DIST += events/embed $(EVENT_FILES)
+CLEANFILES += events/shipped.c
+events/shipped.c: events/embed $(EVENT_FILES)
+	$(AM_V_GEN)$(MKDIR_P) events && \
+		(cd $(srcdir) && events/embed $(EVENT_FILES)) >$@.new && mv $@.new $@
+nodist_lib_libcore_la_SOURCES = events/shipped.c
 
 include_HEADERS = lib/include/pmbench.h
 pkgconfig_DATA = lib/pmbench.pc
@@ -37,9 +121,63 @@ lib_libpmbench_la_SOURCES =
 lib_libpmbench_la_LIBADD = lib/libcore.la
 lib_libpmbench_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/pmbench.map \
 	-Wl,-z,now
+EXTRA_DIST += lib/pmbench.map
 
-pmbench_SOURCES =
+cmakedir = $(libdir)/cmake/pmbench
+nodist_cmake_DATA = lib/cmake/pmbenchConfig.cmake lib/cmake/pmbenchConfigVersion.cmake
+EXTRA_DIST += lib/cmake/pmbenchConfig.cmake.in lib/cmake/pmbenchConfigVersion.cmake.in
+CLEANFILES += $(nodist_cmake_DATA)
+FROM_LIBDIR = realpath -ms --relative-to='$(libdir)'
+$(nodist_cmake_DATA): lib/cmake/pmbenchConfig.cmake.in lib/cmake/pmbenchConfigVersion.cmake.in \
+		lib/pmbench.pc
+	$(AM_V_GEN)$(MKDIR_P) lib/cmake && sed -e 's|@version[@]|$(VERSION)|' \
+		-e "s|@includedir[@]|$$($(FROM_LIBDIR) '$(includedir)')|" \
+		-e "s|@bindir[@]|$$($(FROM_LIBDIR) '$(bindir)')|" \
+		-e "s|@libs[@]|$$(sed -n 's/^Libs.private: *//p' lib/pmbench.pc | tr -s ' ' ';')|" \
+		$(srcdir)/$@.in >$@
+
+# ---- The command ----
+
+bin_PROGRAMS = pmbench
 pmbench_LDADD = lib/libcore.la
+pmbench_SOURCES = tools/commands.h tools/compare.c tools/doctor.c tools/events.c tools/explain.c \
+	tools/lab-answer.c tools/lab-code.c tools/lab-levels.c tools/lab-memory.c \
+	tools/lab-output.c tools/lab.c tools/lab.h tools/main.c tools/report.c
+
+# Each lesson's module lies beside its source, in the build tree as it does once installed.
+LESSONS = associativity bandwidth branches cold-warm false-sharing frequency latency layout \
+	matrix numa optimizer prefetch stride tlb
+LESSON_FILES = chase.h $(LESSONS:=.c)
+LAB = examples/lab/built
+labexecdir = $(pkglibdir)/lab
+labexec_DATA = $(LESSONS:%=$(LAB)/%.so) $(LESSON_FILES:%=$(LAB)/%)
+EXTRA_DIST += $(LESSON_FILES:%=examples/lab/%)
+CLEANFILES += $(labexec_DATA)
+
+# Not with CFLAGS: what a lesson shows must not depend on how pmbench itself is built.
+$(LAB)/%.so: $(LAB)/%.c $(LAB)/chase.h lib/include/pmbench.h
+	$(AM_V_CC)$(CC) -O2 -g -shared -fPIC $(WARNINGS) -ffile-prefix-map=$(abs_builddir)=. \
+		-I$(srcdir)/lib/include $< -o $@
+
+$(LAB)/%: examples/lab/%
+	$(AM_V_at)$(MKDIR_P) $(LAB) && cp -f $< $@
+
+# ---- The manual ----
+
+dist_man_MANS = man/pmbench.1 man/pmbench.3
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/pmbench
+dist_doc_DATA = README.md CHANGELOG.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = docs/arm64.md docs/benchmarks.md docs/engine.md docs/events.md docs/explain.md \
+	docs/formats.md docs/gate.md docs/library.md docs/machine.md docs/method.md \
+	docs/models.md docs/performance.md docs/result.md docs/running.md docs/teaching.md \
+	docs/verdicts.md
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/kernel.c examples/traps.c
+EXTRA_DIST += examples/automake examples/cmake examples/github
+
+# ---- Tests ----
 
 # The default, which suits the unit tests.
 LDADD = lib/libcore.la -lcmocka
@@ -52,16 +190,43 @@ BATS_LOG_DRIVER = $(LOG_DRIVER)
 TEST_DIRS = SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)'
 AM_TESTS_ENVIRONMENT = export $(TEST_DIRS);
 
-dist_man_MANS = man/pmbench.1 man/pmbench.3
-completiondir = $(datadir)/bash-completion/completions
-dist_completion_DATA = completion/pmbench
-dist_doc_DATA = README.md CHANGELOG.md
-manualdir = $(docdir)/docs
-dist_manual_DATA = docs/benchmarks.md docs/engine.md docs/events.md docs/explain.md docs/library.md \
-	docs/method.md docs/models.md docs/running.md docs/verdicts.md
-examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/kernel.c examples/traps.c
-EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format tests/release
+# Whole folders, so that a new module, check or fixture needs no entry here.
+EXTRA_DIST += tests/bench tests/cli tests/fixtures tests/fuzz/corpus tests/fuzz/run \
+	tests/fuzz/words.dict tests/guest tests/modules tests/release tests/run-test \
+	tests/unit/sandbox.h tests/unit/unit.h tests/workloads
+
+span_files = tests/oracle/span.c tests/oracle/span.h
+stepper_files = $(span_files) tests/oracle/stepper.c tests/oracle/stepper.h
+
+unit_tests = tests/fuzz/replay tests/unit/base tests/unit/baseline tests/unit/counters \
+	tests/unit/event tests/unit/evict tests/unit/levels tests/unit/loops tests/unit/machine \
+	tests/unit/meter tests/unit/model tests/unit/names tests/unit/plot tests/unit/pmu \
+	tests/unit/result tests/unit/stats tests/unit/verdict
+tests_fuzz_replay_SOURCES = tests/fuzz/replay.c tests/fuzz/targets.c tests/fuzz/targets.h
+tests_unit_levels_SOURCES = tests/unit/levels.c tools/lab-levels.c
+tests_unit_pmu_SOURCES = tests/unit/pmu.c tests/unit/scripted-kernel.c tests/unit/scripted-kernel.h
+cli_tests = tests/cli/compare.bats tests/cli/doctor.bats tests/cli/events.bats \
+	tests/cli/faults.bats tests/cli/formats.bats tests/cli/gate.bats tests/cli/html.bats \
+	tests/cli/input.bats tests/cli/lab.bats tests/cli/library.bats tests/cli/manual.bats \
+	tests/cli/profile.bats tests/cli/report.bats tests/cli/run.bats tests/cli/threads.bats \
+	tests/cli/verdicts.bats
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests) $(cli_tests)
+
+if !ENGINE_NONE
+unit_tests += tests/unit/exact
+cli_tests += tests/cli/engine.bats tests/cli/models.bats
+tests_unit_exact_SOURCES = tests/unit/exact.c tests/unit/spans.h $(span_files)
+endif
+
+if ENGINE_X86_64
+unit_tests += tests/unit/accesses tests/unit/differential
+check_PROGRAMS += tests/oracle/drive
+tests_unit_accesses_SOURCES = tests/unit/accesses.c $(span_files)
+tests_unit_differential_SOURCES = tests/unit/differential.c $(stepper_files)
+tests_oracle_drive_SOURCES = tests/oracle/drive.c $(stepper_files)
+tests_oracle_drive_LDADD = lib/libcore.la
+endif
 
 # For a build with -fsanitize=address,undefined. Reports go to files, so that a worker's count too.
 # Faults are left to pmbench, which has tests of them. Programs outside the build lack the runtime.
@@ -73,19 +238,32 @@ check-sanitized:
 		$(MAKE) check TESTS='$(filter-out %/library.bats,$(TESTS))'
 	@! grep -sE -A20 'ERROR|runtime error' '$(SANITIZER_LOG)'.* | grep .
 	@rm -f '$(SANITIZER_LOG)'.*
-.PHONY: check-sanitized
+
+# CHECKS chooses some by name, and WIDE=1 adds compilers and levels.
+check-guest:
+	@$(TEST_DIRS) WERROR='$(findstring -Werror,$(WARNINGS))' WIDE='$(WIDE)' \
+		$(srcdir)/tests/guest/run $(CHECKS)
+
+EXTRA_PROGRAMS = tests/guest/agree tests/guest/words
+tests_guest_agree_SOURCES = tests/guest/agree-arm64.c $(span_files)
+tests_guest_agree_LDADD = lib/libcore.la
+tests_guest_words_SOURCES = tests/guest/words-arm64.c tests/guest/words-run.S $(span_files)
+tests_guest_words_LDADD = lib/libcore.la
+tests_guest_words_LDFLAGS = -Wl,--wrap=pmb_model_access,--wrap=pmb_model_touch
 
 check-release: dist
 	@$(TEST_DIRS) TARBALL='$(abs_builddir)/$(distdir).tar.gz' $(srcdir)/tests/release $(WAYS)
-.PHONY: check-release
 
-bench: all $(BENCHES)
-	@for bench in $(BENCHES:$(srcdir)/%=%); do $(TEST_DIRS) $(srcdir)/$$bench || exit; done
-.PHONY: bench
+fuzz:
+	@$(TEST_DIRS) $(srcdir)/tests/fuzz/run $(TARGETS)
 
-include lib/machine/local.mk
-include lib/pmu/local.mk
-include lib/exact/local.mk
-include lib/profile/local.mk
-include lib/result/local.mk
-include lib/run/local.mk
+BENCHES = harness engine long meter gate compare lab scale
+bench: all
+	@for bench in $(BENCHES); do $(TEST_DIRS) $(srcdir)/tests/bench/$$bench || exit; done
+
+clean-local:
+	rm -rf guest
+distclean-local:
+	rm -rf fuzz
+
+.PHONY: bench check-guest check-release check-sanitized fuzz

@@ -55,13 +55,13 @@ struct instruction {
 /* A run of instructions that ends at the first branch, system call or mark. Blocks may overlap. */
 struct block {
 	struct instruction *last;
-	const char *refusal; /* Why it must not be translated, or NULL. */
+	const char *refusal;		   /* Why it must not be translated, or NULL. */
 	const struct allocator *allocator; /* The one that begins here, or NULL. */
 	uint64_t reads, kills;		   /* Reads are those that come before any kill. */
 	uint64_t uses;
-	struct fragment *fragments;	   /* Its translations, oldest first. */
-	uint8_t *entrance;		   /* Translated code that needs nothing set up. */
-	uint32_t visit;			   /* The last search that came by. */
+	struct fragment *fragments; /* Its translations, oldest first. */
+	uint8_t *entrance;	    /* Translated code that needs nothing set up. */
+	uint32_t visit;		    /* The last search that came by. */
 	uint32_t count;
 	struct instruction *instructions[];
 };

@@ -149,7 +149,7 @@ struct feed {
 
 struct span {
 	bool open;
-	bool is_loop; /* A benchmark's, and not a meter's. */
+	bool is_loop;	/* A benchmark's, and not a meter's. */
 	bool has_marks; /* Countdowns are the harness's. */
 	exact_mark_fn on_mark;
 	void *data;

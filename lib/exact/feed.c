@@ -104,7 +104,8 @@ void pmb_feed_link(struct exact *engine, const struct fragment *from, bool taken
 		if (!is_seen(to->instructions[i], 0))
 			continue;
 		note_fetch(engine,
-			   from ? seen_before(from->block, from->block->count, from->context) : NULL,
+			   from ? seen_before(from->block, from->block->count, from->context)
+				: NULL,
 			   to->instructions[i]);
 		break;
 	}
@@ -194,7 +195,8 @@ static int make_buffers(struct exact *engine)
 
 	for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
 		/* A pointer lags behind what was written, so it may be before its buffer. */
-		uint8_t *memory = pmb_arena_alloc(&engine->arena, STREAM_BYTES + 2 * STREAM_SLACK, 1);
+		uint8_t *memory =
+			pmb_arena_alloc(&engine->arena, STREAM_BYTES + 2 * STREAM_SLACK, 1);
 
 		if (!memory)
 			return -ENOMEM;

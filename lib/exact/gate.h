@@ -27,7 +27,7 @@ struct gate_return {
 	__asm__(".hidden " #name)
 
 #define PMB_GATE_FUNCTION(section, name, body)                                                     \
-	__asm__(".pushsection " section ", \"ax\", %progbits\n"                                      \
+	__asm__(".pushsection " section ", \"ax\", %progbits\n"                                    \
 		".balign 16\n.globl " #name "\n.type " #name ", %function\n" #name ":\n"           \
 		".cfi_startproc\n" body ".cfi_endproc\n"                                           \
 		".size " #name ", . - " #name "\n.popsection")

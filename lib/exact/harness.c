@@ -126,16 +126,16 @@ static struct path trace(struct exact *engine, uint64_t address, struct places p
 		}
 		if (!block || block->refusal)
 			return path;
-		address = block->last->kind == INSTRUCTION_JUMP ? block->last->reference :
-								  address_after(block->last);
+		address = block->last->kind == INSTRUCTION_JUMP ? block->last->reference
+								: address_after(block->last);
 	}
 }
 
 /* Every value that the harness tests is other than zero while the loop goes on. */
 static uint64_t onward(const struct path *path)
 {
-	return path->branch->traits & TRAIT_IF_NONZERO ? path->branch->reference :
-							 address_after(path->branch);
+	return path->branch->traits & TRAIT_IF_NONZERO ? path->branch->reference
+						       : address_after(path->branch);
 }
 
 static void flag_path(const struct path *path)
@@ -275,8 +275,8 @@ static bool flag_jump_on(struct exact *engine, uint64_t address)
 static void flag_jumps_on(struct exact *engine, const struct path *test, const struct block *end)
 {
 	if (ARCH_JUMPS_ON && test->branch && test->count > 1 &&
-	    test->steps[test->count - 2]->read_bytes && onward(test) == address_after(test->branch) &&
-	    flag_jump_on(engine, onward(test)))
+	    test->steps[test->count - 2]->read_bytes &&
+	    onward(test) == address_after(test->branch) && flag_jump_on(engine, onward(test)))
 		flag_jump_on(engine, end->instructions[0]->address - test->branch->length);
 }
 
@@ -341,10 +341,11 @@ static bool flag_single_entry(struct exact *engine, const struct block *end, uin
 static void flag_handle_reload(struct exact *engine, const struct block *block)
 {
 	const struct block *next = pmb_block_at(engine, address_after(block->last));
-	struct instruction *reload = block->count > 1 ? block->instructions[block->count - 2] : NULL;
+	struct instruction *reload =
+		block->count > 1 ? block->instructions[block->count - 2] : NULL;
 
-	if (next && reload && (reload->traits & TRAIT_COPY) && (reload->flags & INSTRUCTION_STACK) &&
-	    (reload->kills & next->reads))
+	if (next && reload && (reload->traits & TRAIT_COPY) &&
+	    (reload->flags & INSTRUCTION_STACK) && (reload->kills & next->reads))
 		flag(reload);
 }
 

@@ -8,7 +8,8 @@
 #define SHORT_CYCLE 40
 #define COPIES_MAX 12
 
-#define NEW(engine, type) ((type *)pmb_needed(engine, PMB_NEW(&(engine)->translation.arena, type, 1)))
+#define NEW(engine, type)                                                                          \
+	((type *)pmb_needed(engine, PMB_NEW(&(engine)->translation.arena, type, 1)))
 #define APPEND(engine, array, count)                                                               \
 	((__typeof__((engine)->translation.array))pmb_needed(                                      \
 		engine, PMB_APPEND(&(engine)->translation.arena, (engine)->translation.array,      \
@@ -30,9 +31,9 @@ struct exit *pmb_exit_new(struct exact *engine, enum exit_kind kind, uint64_t ad
 
 void pmb_point_add(struct exact *engine, uint64_t address)
 {
-	*APPEND(engine, points, point_count) = (struct point){
-		(uint32_t)(engine->hot.at - engine->hot.start), engine->carry.held, address
-	};
+	*APPEND(engine, points, point_count) =
+		(struct point){ (uint32_t)(engine->hot.at - engine->hot.start), engine->carry.held,
+				address };
 }
 
 const struct point *pmb_point_before(const struct exact *engine, uintptr_t address)

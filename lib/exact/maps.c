@@ -18,8 +18,8 @@ struct mapping {
 
 struct reading {
 	struct maps *maps;
-	const char *path;   /* Of the latest file whose start was mapped, */
-	uint64_t start;	    /* and where that is, if it can be read. */
+	const char *path; /* Of the latest file whose start was mapped, */
+	uint64_t start;	  /* and where that is, if it can be read. */
 	bool has_had_data;
 };
 
@@ -54,8 +54,12 @@ static void add_region(struct maps *maps, const struct mapping *mapping, const v
 		       const char *path)
 {
 	struct region *last = maps->count ? &maps->regions[maps->count - 1] : NULL;
-	struct region region = { mapping->start, mapping->end, header ? path : "[anonymous]",
-				 header,	 refusal_of(mapping, header), NULL };
+	struct region region = { mapping->start,
+				 mapping->end,
+				 header ? path : "[anonymous]",
+				 header,
+				 refusal_of(mapping, header),
+				 NULL };
 
 	if (last && last->end == region.start && last->header == header &&
 	    last->refusal == region.refusal)
@@ -73,9 +77,11 @@ static void read_line(const char *line, void *data)
 	const void *header;
 
 	/* In a small object, the code may be in the same page of the file as the header. */
-	if (is_file && !mapping.offset && !(is_same && mapping.mode[2] == 'x' && !reading->has_had_data)) {
+	if (is_file && !mapping.offset &&
+	    !(is_same && mapping.mode[2] == 'x' && !reading->has_had_data)) {
 		reading->path = pmb_arena_text(&reading->maps->arena, mapping.path);
-		reading->start = mapping.mode[0] == 'r' && mapping.mode[3] == 'p' ? mapping.start : 0;
+		reading->start =
+			mapping.mode[0] == 'r' && mapping.mode[3] == 'p' ? mapping.start : 0;
 		reading->has_had_data = false;
 		is_same = true;
 	}

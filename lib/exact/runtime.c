@@ -125,7 +125,8 @@ static bool reaches_gate(struct exact *engine)
 	if (is_public && engine->span.is_loop)
 		pmb_give_up(engine, USES_METER);
 	if (address == (uintptr_t)pmb_exact_end || address == (uintptr_t)pmb_exact_free)
-		pmb_give_up(engine, "it left the measured code by a return, a jump or an exception");
+		pmb_give_up(engine,
+			    "it left the measured code by a return, a jump or an exception");
 	return is_public || is_between(address, __start_pmb_gates, __stop_pmb_gates);
 }
 

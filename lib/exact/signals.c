@@ -21,8 +21,8 @@ static void interrupt(struct exact *engine, int number, siginfo_t *info, ucontex
 	uintptr_t address = pmb_arch_signal_address(context);
 	const struct point *point = pmb_point_before(engine, address);
 
-	pmb_decline(engine, "a handler of signal %d (%s) ran, and its work cannot be counted", number,
-		    sigdescr_np(number) ? sigdescr_np(number) : "real-time");
+	pmb_decline(engine, "a handler of signal %d (%s) ran, and its work cannot be counted",
+		    number, sigdescr_np(number) ? sigdescr_np(number) : "real-time");
 	/* Anywhere else the thread goes on translated, as far as its next exit. */
 	if (!point || (uintptr_t)engine->hot.start + point->offset != address)
 		return;

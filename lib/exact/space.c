@@ -43,11 +43,11 @@ static uint8_t *map_code(uint8_t *code)
 
 static int refused(int error)
 {
-	return pmb_fail(error == ENOMEM ? -ENOMEM : -ENOTSUP,
-			"the exact engine cannot map memory for translated code (%s); %s",
-			strerror(error),
-			error == ENOMEM ? "allow 300 MiB more address space" :
-					  "run it outside Valgrind, emulators and policies against that");
+	return pmb_fail(
+		error == ENOMEM ? -ENOMEM : -ENOTSUP,
+		"the exact engine cannot map memory for translated code (%s); %s", strerror(error),
+		error == ENOMEM ? "allow 300 MiB more address space"
+				: "run it outside Valgrind, emulators and policies against that");
 }
 
 int pmb_space_new(struct exact **engine)

@@ -17,9 +17,9 @@ static const char *cloned(uint64_t flags)
 
 static const char *remapped(struct exact *engine, uint64_t start, uint64_t bytes)
 {
-	return pmb_maps_disturb(engine, start, bytes) ?
-		       "it unloads or rewrites code that it has run (dlclose, or a JIT compiler)" :
-		       NULL;
+	return pmb_maps_disturb(engine, start, bytes)
+		       ? "it unloads or rewrites code that it has run (dlclose, or a JIT compiler)"
+		       : NULL;
 }
 
 /* NULL, or why the engine must leave before this system call. */
@@ -54,12 +54,11 @@ static const char *refusal_of(struct exact *engine, uint64_t number, const uint6
 	case SYS_seccomp:
 		return INSTALLS_FILTER;
 	case SYS_mmap:
-		return arguments[3] & MAP_FIXED ? remapped(engine, arguments[0], arguments[1]) :
-						  NULL;
+		return arguments[3] & MAP_FIXED ? remapped(engine, arguments[0], arguments[1])
+						: NULL;
 	case SYS_mremap:
-		refusal = arguments[3] & MREMAP_FIXED ?
-				  remapped(engine, arguments[4], arguments[2]) :
-				  NULL;
+		refusal = arguments[3] & MREMAP_FIXED ? remapped(engine, arguments[4], arguments[2])
+						      : NULL;
 		return refusal ? refusal : remapped(engine, arguments[0], arguments[1]);
 	case SYS_munmap:
 	case SYS_mprotect:
@@ -74,12 +73,29 @@ static const char *refusal_of(struct exact *engine, uint64_t number, const uint6
 static bool moves_bytes(uint64_t number)
 {
 	static const uint64_t numbers[] = {
-		SYS_read,	SYS_write,	     SYS_pread64,	   SYS_pwrite64,
-		SYS_readv,	SYS_writev,	     SYS_preadv,	   SYS_pwritev,
-		SYS_preadv2,	SYS_pwritev2,	     SYS_recvfrom,	   SYS_sendto,
-		SYS_recvmsg,	SYS_sendmsg,	     SYS_sendfile,	   SYS_splice,
-		SYS_tee,	SYS_vmsplice,	     SYS_copy_file_range,  SYS_getrandom,
-		SYS_getdents64, SYS_process_vm_readv, SYS_process_vm_writev,
+		SYS_read,
+		SYS_write,
+		SYS_pread64,
+		SYS_pwrite64,
+		SYS_readv,
+		SYS_writev,
+		SYS_preadv,
+		SYS_pwritev,
+		SYS_preadv2,
+		SYS_pwritev2,
+		SYS_recvfrom,
+		SYS_sendto,
+		SYS_recvmsg,
+		SYS_sendmsg,
+		SYS_sendfile,
+		SYS_splice,
+		SYS_tee,
+		SYS_vmsplice,
+		SYS_copy_file_range,
+		SYS_getrandom,
+		SYS_getdents64,
+		SYS_process_vm_readv,
+		SYS_process_vm_writev,
 	};
 
 	PMB_EACH(one, numbers, PMB_LENGTH(numbers)) {

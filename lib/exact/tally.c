@@ -28,7 +28,8 @@ static void settle_fragment(struct fragment *fragment)
 
 	if (fragment->trunk)
 		add_passes(fragment->trunk, fragment->left - fragment->entered);
-	if (fragment->left && fragment->context != CONTEXT_BINDING && !block->last->object->hidden) {
+	if (fragment->left && fragment->context != CONTEXT_BINDING &&
+	    !block->last->object->hidden) {
 		for (uint32_t i = 0; i < block->count; i++)
 			block->instructions[i]->count += fragment->left;
 	}
@@ -238,7 +239,8 @@ int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *are
 	*tally = (struct tally){ .instructions = PMB_NEW(arena, struct tally_instruction, sites),
 				 .edges = PMB_NEW(arena, struct tally_edge, edges),
 				 .objects = PMB_NEW(arena, struct tally_object, objects) };
-	has_memory = items && index_of_site && tally->instructions && tally->edges && tally->objects;
+	has_memory =
+		items && index_of_site && tally->instructions && tally->edges && tally->objects;
 	if (has_memory) {
 		pmb_exact_totals(engine, &tally->totals);
 		list_instructions(engine, tally, items, index_of_site);

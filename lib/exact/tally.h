@@ -29,7 +29,7 @@ enum instruction_flag {
 	INSTRUCTION_STACK = 1 << 2,   /* Its memory is at a fixed offset in the frame, or pushed. */
 	INSTRUCTION_FIXED = 1 << 3,   /* Its memory is at an address relative to the code. */
 	INSTRUCTION_DISPATCH = 1 << 4, /* Asks what the CPU can do: cpuid, an ID register. */
-	INSTRUCTION_INDEXED = 1 << 5, /* Its memory's address has an index register. */
+	INSTRUCTION_INDEXED = 1 << 5,  /* Its memory's address has an index register. */
 };
 
 struct tally_instruction {

@@ -50,7 +50,8 @@ void pmb_near_evict(struct near_cache *cache, uint64_t line)
 
 void pmb_far_evict(struct far_cache *cache, uint64_t line)
 {
-	uint64_t *set = &cache->tags[set_of(&cache->sets, line)], *last = set + cache->sets.ways - 1;
+	uint64_t *set = &cache->tags[set_of(&cache->sets, line)],
+		 *last = set + cache->sets.ways - 1;
 
 	for (uint64_t *tag = set; tag <= last && *tag; tag++) {
 		if (*tag == line + 1) {

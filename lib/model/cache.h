@@ -25,7 +25,7 @@ struct way {
 struct near_cache {
 	struct sets sets;
 	struct way *ways; /* The first is in no set: it is where hints point to begin with. */
-	uint32_t *hints; /* By a line's low bits: the offset of the way that it was last put in. */
+	uint32_t *hints;  /* By a line's low bits: the offset of the way that it was last put in. */
 };
 
 /* Each set lists its lines plus 1, the latest first, so untouched memory is an empty cache. */

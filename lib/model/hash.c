@@ -29,7 +29,7 @@ static bool grow(struct hash_table *table, struct arena *arena)
 {
 	size_t capacity = table->entries ? 4 * table->capacity : FIRST_CAPACITY;
 	struct hash_table larger = { PMB_NEW(arena, struct hash_entry, capacity), capacity,
-				table->count };
+				     table->count };
 
 	if (!larger.entries)
 		return false;

@@ -77,7 +77,8 @@ static uint32_t bring_in(struct shadow *shadow, uint64_t line)
 bool pmb_shadow_use(struct shadow *shadow, uint64_t line)
 {
 	struct shadow_line *lines = shadow->lines;
-	uint32_t found = *reference_to(shadow, line), index = found ? found : bring_in(shadow, line);
+	uint32_t found = *reference_to(shadow, line),
+		 index = found ? found : bring_in(shadow, line);
 
 	if (found)
 		leave_ring(lines, index);

@@ -168,7 +168,8 @@ static ALWAYS_INLINE void use_line(struct model *model, uint64_t address, struct
 	was_cached = hits_far(model, &model->l2, CACHE_L2, address, site) ||
 		     hits_far(model, &model->llc, CACHE_LLC, address, site);
 	if (!was_cached || !model->has_one_line_size)
-		pmb_line_set_add(&model->footprint, address >> model->data.sets.shift, &model->arena);
+		pmb_line_set_add(&model->footprint, address >> model->data.sets.shift,
+				 &model->arena);
 }
 
 static void flush_line(struct model *model, uint64_t address)
@@ -218,9 +219,9 @@ void pmb_model_touch(struct model *model, enum touch touch, uint64_t address, ui
 }
 
 /* The common case, with all its state in registers: line and page are where their hints say. */
-static ALWAYS_INLINE const struct access *take_hits(struct model *model, const struct access *access,
-						    const struct access *end,
-						    unsigned int line_shift, unsigned int page_shift)
+static ALWAYS_INLINE const struct access *
+take_hits(struct model *model, const struct access *access, const struct access *end,
+	  unsigned int line_shift, unsigned int page_shift)
 {
 	const struct near_cache data = model->data, tlb = model->tlb;
 	uint64_t clock = model->clock;

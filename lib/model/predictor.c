@@ -11,7 +11,8 @@ static uint64_t mix(uint32_t site, uint64_t history)
 	return (history + ((uint64_t)site << 24)) * 0x9e3779b97f4a7c15;
 }
 
-static int8_t *weight_for(struct predictor *predictor, size_t table, uint32_t site, uint64_t history)
+static int8_t *weight_for(struct predictor *predictor, size_t table, uint32_t site,
+			  uint64_t history)
 {
 	return &predictor->weights[table][mix(site, history) >> (64 - PREDICTOR_INDEX_BITS)];
 }
@@ -95,7 +96,8 @@ uint64_t pmb_predict(struct predictor *predictor, const uint32_t *notes, size_t 
 			const struct step *step = &steps[site];
 
 			site = step->site;
-			missed = mispredicts_target(predictor, &history, site, (uint32_t)step->address);
+			missed = mispredicts_target(predictor, &history, site,
+						    (uint32_t)step->address);
 		} else {
 			missed = mispredicts_direction(predictor, &history, site,
 						       NOTE_KIND(*note) == NOTE_TAKEN);

@@ -6,7 +6,8 @@
 #include "../workloads/workloads.h"
 
 #define TRIPS 300
-#define SCRATCH "x0", "x1", "x2", "x3", "x15", "x16", "x17", "x18", "x28", "x30", "v0", "cc", "memory"
+#define SCRATCH                                                                                    \
+	"x0", "x1", "x2", "x3", "x15", "x16", "x17", "x18", "x28", "x30", "v0", "cc", "memory"
 
 /* The text adds to %0, with a number that counts down in %1 and memory at %2. */
 #define LOOP(name, text)                                                                           \
@@ -24,15 +25,17 @@
 
 static _Alignas(2048) uint64_t memory[1024];
 
-LOOP(literals, "adr x15, 1f\nadrp x28, 1f\nadd x28, x28, :lo12:1f\nsub x28, x28, x15\n"
-	       "add %0, %0, x28\nldr x28, 1f\nldrsw x15, 1f\nldr w0, 1f\nldr q0, 1f\nprfm pldl1keep, 1f\n"
-	       "mov x1, v0.d[1]\nadd %0, %0, x28\nadd %0, %0, x15\nadd %0, %0, x0\nadd %0, %0, x1\n"
-	       "b 2f\n.balign 16\n1: .quad 0x1234567887654321, 77\n2:")
+LOOP(literals,
+     "adr x15, 1f\nadrp x28, 1f\nadd x28, x28, :lo12:1f\nsub x28, x28, x15\n"
+     "add %0, %0, x28\nldr x28, 1f\nldrsw x15, 1f\nldr w0, 1f\nldr q0, 1f\nprfm pldl1keep, 1f\n"
+     "mov x1, v0.d[1]\nadd %0, %0, x28\nadd %0, %0, x15\nadd %0, %0, x0\nadd %0, %0, x1\n"
+     "b 2f\n.balign 16\n1: .quad 0x1234567887654321, 77\n2:")
 
 /* So much is translated between a branch and its other side that its own offset would not do. */
-LOOP(short_branches, "mov x28, %1\nand x28, x28, #63\ncmp x28, #0\ncset x28, eq\ntbz x28, #0, 2f\n.rept 2700\nldr x28, [%2]\nadd %0, %0, x28\n"
-		     "ldr x0, 1f\n.endr\nb 2f\n1: .quad 0\n2: mov x28, %1\ncbnz x28, 3f\nudf #0\n"
-		     "3: cmp %1, #7\nb.al 4f\nudf #0\n4: tbnz x28, #40, 3b")
+LOOP(short_branches,
+     "mov x28, %1\nand x28, x28, #63\ncmp x28, #0\ncset x28, eq\ntbz x28, #0, 2f\n.rept 2700\nldr x28, [%2]\nadd %0, %0, x28\n"
+     "ldr x0, 1f\n.endr\nb 2f\n1: .quad 0\n2: mov x28, %1\ncbnz x28, 3f\nudf #0\n"
+     "3: cmp %1, #7\nb.al 4f\nudf #0\n4: tbnz x28, #40, 3b")
 
 /* Indirect branches through the registers that the engine has a use for. */
 LOOP(indirect, "mov x18, %1\nand x0, %1, #15\nadr x28, 1f\nadd x28, x28, x0, lsl #3\nbr x28\n"
@@ -58,12 +61,11 @@ LOOP(lse, "ldaddal %1, x15, [%2]\nswp x15, x28, [%2]\nmov x0, x28\ncasal x0, %1,
 LOOP(zeroing, "add x28, %2, #40\ndc zva, x28\ndc civac, %2\ndc cvau, %2\nic ivau, %2\nisb\n"
 	      "str %1, [%2]")
 
-LOOP(signed_branches,
-     "adr x16, 1f\nmov x28, %1\npacia x16, x28\nblraa x16, x28\n"
-     "adr x28, 2f\npacizb x28\nblrabz x28\nadr x30, 1f\npaciza x30\nblraaz x30\n"
-     "adr x17, 3f\npacib x17, sp\nbrab x17, sp\n"
-     "1: paciasp\nadd %0, %0, #1\nretaa\n2: pacibsp\nadd %0, %0, #2\nretab\n"
-     "3: adr x17, 4f\nmov x16, %1\npacia1716\nautia1716\nbr x17\n4:")
+LOOP(signed_branches, "adr x16, 1f\nmov x28, %1\npacia x16, x28\nblraa x16, x28\n"
+		      "adr x28, 2f\npacizb x28\nblrabz x28\nadr x30, 1f\npaciza x30\nblraaz x30\n"
+		      "adr x17, 3f\npacib x17, sp\nbrab x17, sp\n"
+		      "1: paciasp\nadd %0, %0, #1\nretaa\n2: pacibsp\nadd %0, %0, #2\nretab\n"
+		      "3: adr x17, 4f\nmov x16, %1\npacia1716\nautia1716\nbr x17\n4:")
 
 /* libgcc chooses between LSE and exclusive accesses. */
 static uint64_t atomics(void)

@@ -62,7 +62,8 @@ static void hear(uint64_t address, uint64_t bytes)
 	size_t first = address - (uintptr_t)memory;
 
 	if (first < MEMORY_BYTES && range_count < RANGES_MAX)
-		ranges[range_count++] = (struct range){ first, PMB_MIN(first + bytes, MEMORY_BYTES) - 1 };
+		ranges[range_count++] =
+			(struct range){ first, PMB_MIN(first + bytes, MEMORY_BYTES) - 1 };
 }
 
 __typeof__(pmb_model_access) __wrap_pmb_model_access;
@@ -266,12 +267,15 @@ static struct exact *new_engine(struct exact *old)
 static const uint32_t *write_cases(size_t count)
 {
 	size_t bytes = count * CASE_WORDS * sizeof(uint32_t);
-	uint32_t *cases = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint32_t *cases =
+		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (size_t i = 0; i < count; i++) {
 		/* ldr x30, [sp, #240]; the word; str x30, [sp, #240]; ldr x30, [sp, #256]; ret */
-		uint32_t one[CASE_WORDS] = { 0xf9407bfe, 0, 0x14000001, i % DECLINE_EVERY ? NOP : REFUSED_NOP,
-					     0xf9007bfe, 0xf94083fe, 0xd65f03c0 };
+		uint32_t one[CASE_WORDS] = { 0xf9407bfe, 0,
+					     0x14000001, i % DECLINE_EVERY ? NOP : REFUSED_NOP,
+					     0xf9007bfe, 0xf94083fe,
+					     0xd65f03c0 };
 
 		while (!is_usable(one[1] = random_word()))
 			;
@@ -285,7 +289,8 @@ static const uint32_t *write_cases(size_t count)
 static void set_up(void)
 {
 	static uint8_t stack[1 << 17];
-	const struct sigaction action = { .sa_handler = fault, .sa_flags = SA_ONSTACK | SA_NODEFER };
+	const struct sigaction action = { .sa_handler = fault,
+					  .sa_flags = SA_ONSTACK | SA_NODEFER };
 	register size_t length __asm__("x0");
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
@@ -305,7 +310,8 @@ static void set_up(void)
 int main(int argc, char **argv)
 {
 	static struct outcome native;
-	size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0, ran = 0, accessed = 0, failed = 0;
+	size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0, ran = 0, accessed = 0,
+	       failed = 0;
 	struct exact *engine = new_engine(NULL);
 
 	seed = count ? strtoul(argv[1], NULL, 10) : 0;

@@ -4,7 +4,8 @@
 #if defined(__x86_64__)
 #define NOP "nop\n"
 #define COUNTER "r15"
-#define OTHERS "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14"
+#define OTHERS                                                                                     \
+	"rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14"
 #ifdef __OPTIMIZE__
 #define FRAME , "rbp"
 #endif

@@ -67,7 +67,8 @@ static void on_trap(int number, siginfo_t *info, void *context)
 	if (!stepper.has_entered)
 		return;
 	if (was_rep())
-		stepper.digest->rep_bytes += (stepper.rcx - rcx) * (stepper.previous.operand_width / 8);
+		stepper.digest->rep_bytes +=
+			(stepper.rcx - rcx) * (stepper.previous.operand_width / 8);
 	stepper.rcx = rcx;
 	if (stepper.previous.mnemonic == ZYDIS_MNEMONIC_SYSCALL) {
 		/* The trap after a system call may come one instruction late. */

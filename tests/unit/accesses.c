@@ -17,7 +17,8 @@ static _Thread_local _Alignas(64) uint64_t local[16];
 				     "8:\n" text "\n9:"                                            \
 				     : "+D"(start), "+S"(middle), "=m"(bounds[0]), "=m"(bounds[1]) \
 				     :                                                             \
-				     : "rax", "rcx", "rdx", "xmm0", "xmm1", "xmm2", "memory", "cc"); \
+				     : "rax", "rcx", "rdx", "xmm0", "xmm1", "xmm2", "memory",      \
+				       "cc");                                                      \
 		return 0;                                                                          \
 	}
 
@@ -139,11 +140,12 @@ static uint64_t touch_local(void)
 {
 	uint64_t offset = (uintptr_t)local - (uintptr_t)__builtin_thread_pointer();
 
-	__asm__ __volatile__("lea 8f(%%rip), %%rax\nmov %%rax, %0\nlea 9f(%%rip), %%rax\nmov %%rax, %1\n"
-			     "8: mov (%2), %%rax\nmov %%fs:8(%3), %%rax\nmov %%fs:64(%3), %%rax\n9:"
-			     : "=m"(bounds[0]), "=m"(bounds[1])
-			     : "r"(local), "r"(offset)
-			     : "rax");
+	__asm__ __volatile__(
+		"lea 8f(%%rip), %%rax\nmov %%rax, %0\nlea 9f(%%rip), %%rax\nmov %%rax, %1\n"
+		"8: mov (%2), %%rax\nmov %%fs:8(%3), %%rax\nmov %%fs:64(%3), %%rax\n9:"
+		: "=m"(bounds[0]), "=m"(bounds[1])
+		: "r"(local), "r"(offset)
+		: "rax");
 	return 0;
 }
 

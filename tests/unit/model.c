@@ -99,7 +99,8 @@ static bool plain_hits(struct plain_cache *cache, const struct cache_shape *shap
 {
 	static uint64_t now;
 	uint64_t line = address / shape->line;
-	size_t first = line % (shape->size / shape->line / shape->ways) * shape->ways, oldest = first;
+	size_t first = line % (shape->size / shape->line / shape->ways) * shape->ways,
+	       oldest = first;
 
 	for (size_t way = first; way < first + shape->ways; way++) {
 		if (cache->lines[way] == line) {
@@ -132,7 +133,8 @@ static void compare_with_plain(const char *text, bool causes)
 			enum cache_level level = CACHE_L1D;
 
 			plain_hits(&plain[CACHE_DTLB], &geometry.levels[CACHE_DTLB], at);
-			while (level <= CACHE_LLC && !plain_hits(&plain[level], &geometry.levels[level], at))
+			while (level <= CACHE_LLC &&
+			       !plain_hits(&plain[level], &geometry.levels[level], at))
 				level++;
 		}
 	}
@@ -191,7 +193,8 @@ static uint64_t miss_rate(enum input input, uint64_t period, uint64_t length, in
 			uint64_t seed = i % period;
 			bool taken = input == SORTED ? i < length / 2 : next_random(&seed) >> 63;
 			uint32_t notes[] = { NOTE(taken ? NOTE_TAKEN : NOTE_NOT_TAKEN, 1),
-					     NOTE(i + 1 < length ? NOTE_TAKEN : NOTE_NOT_TAKEN, 2) };
+					     NOTE(i + 1 < length ? NOTE_TAKEN : NOTE_NOT_TAKEN,
+						  2) };
 
 			pmb_model_follow(model, notes, 2, NULL, sites);
 		}
@@ -247,7 +250,8 @@ static void geometries_are_read_as_people_type_them(void **state)
 	struct cache_geometry geometry = start(" Zen4 , L1D = 48 KiB : 12,l3=12m,\r\n", false);
 
 	(void)state;
-	assert_memory_equal(&geometry.levels[CACHE_L1D], (&(struct cache_shape){ 48 * KIB, 12, 64 }),
+	assert_memory_equal(&geometry.levels[CACHE_L1D],
+			    (&(struct cache_shape){ 48 * KIB, 12, 64 }),
 			    sizeof(struct cache_shape));
 	assert_int_equal(geometry.levels[CACHE_L2].ways, 8);
 	for (size_t i = 0; i < PMB_LENGTH(faults); i++) {

@@ -55,7 +55,8 @@ static const char *prepare_text(size_t new_scale)
 		uint32_t limit = 1 + next_number(&state) % 2000, word = next_number(&state) % limit;
 
 		for (uint32_t letters = 2 + word % 7; letters-- && at < input_bytes;)
-			input[at++] = (unsigned char)(letters ? 'a' + next_number(&word) % 26 : ' ');
+			input[at++] =
+				(unsigned char)(letters ? 'a' + next_number(&word) % 26 : ' ');
 	}
 	return failure;
 }
@@ -277,8 +278,8 @@ static uint64_t run_matrix(void)
 static const char *prepare_avx512(size_t new_scale)
 {
 	scale = new_scale;
-	return __builtin_cpu_supports("avx512f") ? prepare_numbers(16384) :
-						   "this CPU has no AVX-512";
+	return __builtin_cpu_supports("avx512f") ? prepare_numbers(16384)
+						 : "this CPU has no AVX-512";
 }
 
 __attribute__((target("avx512f"))) static uint64_t run_avx512(void)

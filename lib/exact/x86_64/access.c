@@ -1,7 +1,6 @@
 /* Which memory an instruction reads and writes. */
 #include "exact/x86_64/decoded.h"
 
-
 static uint8_t vector_number(ZydisRegister reg)
 {
 	return (uint8_t)((reg - ZYDIS_REGISTER_XMM0) % 32);
@@ -16,9 +15,9 @@ static struct operand operand_of(const struct instruction *instruction,
 		.base = general_register(memory->base),
 		.index = general_register(memory->index),
 		.shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
-		.prefix = memory->segment == ZYDIS_REGISTER_FS ? FS_PREFIX :
-			  memory->segment == ZYDIS_REGISTER_GS ? GS_PREFIX :
-								 0,
+		.prefix = memory->segment == ZYDIS_REGISTER_FS	 ? FS_PREFIX
+			  : memory->segment == ZYDIS_REGISTER_GS ? GS_PREFIX
+								 : 0,
 		.narrow = decoded->info.address_width == 32,
 		.bytes = operand->size / 8,
 	};
@@ -126,8 +125,8 @@ static enum access_form form_by_name(const struct decoded *decoded)
 	case ZYDIS_MNEMONIC_BTR:
 	case ZYDIS_MNEMONIC_BTS:
 		/* A bit number in a register may reach beyond the operand. */
-		return decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER ? FORM_UNKNOWN :
-										  FORM_PLAIN;
+		return decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER ? FORM_UNKNOWN
+										: FORM_PLAIN;
 	default:
 		return FORM_PLAIN;
 	}
@@ -155,9 +154,9 @@ static enum access_form written_form(struct arch_instruction *arch, const struct
 		return form;
 	return masked(arch, decoded, operand,
 		      info->meta.category == ZYDIS_CATEGORY_COMPRESS ||
-				      info->meta.category == ZYDIS_CATEGORY_EXPAND ?
-			      FORM_PACKED :
-			      FORM_MASKED);
+				      info->meta.category == ZYDIS_CATEGORY_EXPAND
+			      ? FORM_PACKED
+			      : FORM_MASKED);
 }
 
 static void describe_written(struct instruction *instruction, const struct decoded *decoded,
@@ -205,14 +204,14 @@ static void describe_implied(struct instruction *instruction, const struct decod
 		arch->element_bytes = (uint8_t)memory.bytes;
 		instruction->flags |= arch->memory.bytes ? 0 : INSTRUCTION_STACK;
 	} else if (decoded->info.meta.category == ZYDIS_CATEGORY_STRINGOP) {
-		arch->form = memory.prefix || memory.narrow || arch->form == FORM_UNKNOWN ?
-				     FORM_UNKNOWN :
-				     FORM_STRING;
+		arch->form = memory.prefix || memory.narrow || arch->form == FORM_UNKNOWN
+				     ? FORM_UNKNOWN
+				     : FORM_STRING;
 		arch->element_bytes = (uint8_t)memory.bytes;
 		/* Zydis leaves out that some of them step their pointers. */
 		instruction->writes |= REGISTER_BIT(memory.base);
-	} else if (mnemonic == ZYDIS_MNEMONIC_MASKMOVDQU || mnemonic == ZYDIS_MNEMONIC_VMASKMOVDQU ||
-		   mnemonic == ZYDIS_MNEMONIC_MASKMOVQ) {
+	} else if (mnemonic == ZYDIS_MNEMONIC_MASKMOVDQU ||
+		   mnemonic == ZYDIS_MNEMONIC_VMASKMOVDQU || mnemonic == ZYDIS_MNEMONIC_MASKMOVQ) {
 		arch->memory = memory;
 		arch->form = FORM_STREAMED;
 	} else {
@@ -231,8 +230,9 @@ void pmb_x86_describe_memory(struct instruction *instruction, const struct decod
 			describe_implied(instruction, decoded, operand);
 		} else {
 			describe_written(instruction, decoded, operand);
-			bytes = instruction->arch.form == FORM_FLUSH ? 0 :
-								       instruction->arch.memory.bytes;
+			bytes = instruction->arch.form == FORM_FLUSH
+					? 0
+					: instruction->arch.memory.bytes;
 		}
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
 			instruction->read_bytes += bytes;

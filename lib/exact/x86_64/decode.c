@@ -19,8 +19,7 @@ static bool decode(struct decoded *decoded, const void *code, size_t available)
 	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, code, available,
 							  &decoded->info)) &&
 	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &decoded->info,
-						       decoded->operands,
-						       ZYDIS_MAX_OPERAND_COUNT));
+						       decoded->operands, ZYDIS_MAX_OPERAND_COUNT));
 }
 
 static bool is_register(const ZydisDecodedOperand *operand)
@@ -91,15 +90,16 @@ static enum instruction_kind kind_of(const struct decoded *decoded)
 		return INSTRUCTION_SYSCALL;
 	case ZYDIS_CATEGORY_STRINGOP:
 		return info->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
-					   ZYDIS_ATTRIB_HAS_REPNE) ?
-			       INSTRUCTION_REP :
-			       INSTRUCTION_OTHER;
+					   ZYDIS_ATTRIB_HAS_REPNE)
+			       ? INSTRUCTION_REP
+			       : INSTRUCTION_OTHER;
 	case ZYDIS_CATEGORY_PUSH:
 	case ZYDIS_CATEGORY_POP:
 	case ZYDIS_CATEGORY_DATAXFER:
 		return sets_a_constant(decoded) ? INSTRUCTION_CONSTANT : INSTRUCTION_MOVE;
 	default:
-		if (info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+		if (info->mnemonic == ZYDIS_MNEMONIC_NOP ||
+		    info->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
 			return INSTRUCTION_NOP;
 		return sets_a_constant(decoded) ? INSTRUCTION_CONSTANT : INSTRUCTION_OTHER;
 	}
@@ -163,7 +163,8 @@ static void describe_registers(struct instruction *instruction, const struct dec
 		uint64_t bit = is_register(operand) ? bit_of(operand->reg.value) : 0;
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-			instruction->reads |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
+			instruction->reads |=
+				bit_of(operand->mem.base) | bit_of(operand->mem.index);
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			instruction->writes |= bit;
 		if (replaces && operand == decoded->operands)
@@ -231,7 +232,8 @@ static void describe_flow(struct instruction *instruction, const struct decoded 
 		set_flow(instruction, place_of(second), place_of(first),
 			 second->size == 64 && place_of(second) != PLACE_NONE ? TRAIT_COPY : 0);
 	else if ((mnemonic == ZYDIS_MNEMONIC_CMP && is_immediate(second, 0)) ||
-		 (mnemonic == ZYDIS_MNEMONIC_TEST && (has_twins(decoded) || is_immediate(second, 1))))
+		 (mnemonic == ZYDIS_MNEMONIC_TEST &&
+		  (has_twins(decoded) || is_immediate(second, 1))))
 		set_flow(instruction, place_of(first), PLACE_FLAGS, 0);
 	else if (mnemonic == ZYDIS_MNEMONIC_AND && is_immediate(second, 1))
 		set_flow(instruction, place_of(first), place_of(first), 0);
@@ -272,7 +274,8 @@ static uint16_t vector_bits_of(const struct instruction *instruction, const stru
 	if (!bits || is_scalar(ZydisMnemonicGetString(decoded->info.mnemonic)))
 		return 0;
 	/* Scalar code clears and copies whole SSE registers too. */
-	if (bits == 128 && instruction->kind != INSTRUCTION_OTHER && !instruction->arch.memory.bytes)
+	if (bits == 128 && instruction->kind != INSTRUCTION_OTHER &&
+	    !instruction->arch.memory.bytes)
 		return 0;
 	return bits;
 }
@@ -282,9 +285,9 @@ static void describe_branch(struct instruction *instruction, const struct decode
 	const ZydisDecodedOperand *first = &decoded->operands[0];
 
 	instruction->arch.opcode = decoded->info.opcode;
-	instruction->arch.target = decoded->info.operand_count_visible && is_register(first) ?
-					   general_register(first->reg.value) :
-					   NO_REGISTER;
+	instruction->arch.target = decoded->info.operand_count_visible && is_register(first)
+					   ? general_register(first->reg.value)
+					   : NO_REGISTER;
 	if (decoded->info.raw.imm[0].is_relative)
 		instruction->reference = address_after(instruction) + first->imm.value.u;
 }
@@ -347,9 +350,10 @@ bool pmb_arch_binds(struct exact *engine, const struct block *block)
 void pmb_instruction_text(const struct tally_instruction *instruction, uint64_t address, char *text,
 			  size_t size)
 {
-	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
-							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
+	static const ZydisFormatterProperty paddings[] = {
+		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+		ZYDIS_FORMATTER_PROP_IMM_PADDING
+	};
 	struct decoded decoded;
 	ZydisFormatter formatter;
 	char line[256] = "(unknown)";

@@ -37,7 +37,8 @@ static int high_bit(int reg)
 
 static uint8_t *put_opcode(uint8_t *at, enum opcode opcode, int reg, int index, int base)
 {
-	int rex = (opcode & WIDE ? 8 : 0) | high_bit(reg) << 2 | high_bit(index) << 1 | high_bit(base);
+	int rex = (opcode & WIDE ? 8 : 0) | high_bit(reg) << 2 | high_bit(index) << 1 |
+		  high_bit(base);
 
 	if (rex)
 		*at++ = (uint8_t)(REX | rex);

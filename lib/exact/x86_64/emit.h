@@ -59,7 +59,8 @@ static inline struct operand at_sum(int base, int index, int shift, int64_t offs
 void pmb_x86_bytes(struct exact *engine, const void *bytes, size_t count);
 
 /* Change code that is already there. */
-void pmb_x86_write(const struct exact *engine, const uint8_t *code, const void *bytes, size_t count);
+void pmb_x86_write(const struct exact *engine, const uint8_t *code, const void *bytes,
+		   size_t count);
 
 /* Point the 32-bit offset at `patch` to `target`. */
 void pmb_x86_aim(const struct exact *engine, const uint8_t *patch, const uint8_t *target);

@@ -47,7 +47,8 @@ static struct pen take_pen(struct exact *engine, const struct instruction *instr
 
 	if (!(engine->carry.held & ~avoid & REGISTER_BIT(pen.pointer))) {
 		pen.pointer = pmb_borrow(engine, avoid, EVERYTHING);
-		pmb_x86_memory(engine, LOAD, pen.pointer, at_address(&engine->streams[STREAM_DATA]));
+		pmb_x86_memory(engine, LOAD, pen.pointer,
+			       at_address(&engine->streams[STREAM_DATA]));
 		engine->cpu.recorder.pointer = (uint8_t)pen.pointer;
 	}
 	return pen;
@@ -83,7 +84,8 @@ static int compute_address(const struct pen *pen, struct operand memory)
 	if (segment) {
 		pmb_x86_constant(engine, pen->pointer, segment);
 		pmb_x86_memory(engine, LEA, spare, at_sum(spare, pen->pointer, 0, 0));
-		pmb_x86_memory(engine, LOAD, pen->pointer, at_address(&engine->streams[STREAM_DATA]));
+		pmb_x86_memory(engine, LOAD, pen->pointer,
+			       at_address(&engine->streams[STREAM_DATA]));
 	}
 	return spare;
 }
@@ -130,9 +132,10 @@ static void write_indexes(const struct pen *pen, const struct arch_instruction *
 	if (arch->mask & VECTOR_MASK) /* vmovups, of the ymm or the zmm register */
 		EMIT(pen->engine, 0xc4, extensions, 0x7c, 0x11);
 	else
-		EMIT(pen->engine, 0x62, (uint8_t)(extensions | (vector & 16 ? 0 : 0x10)), 0x7c, 0x48,
-		     0x11);
-	EMIT(pen->engine, (uint8_t)(0x84 | (vector & 7) << 3), (uint8_t)(0x20 | (pen->pointer & 7)));
+		EMIT(pen->engine, 0x62, (uint8_t)(extensions | (vector & 16 ? 0 : 0x10)), 0x7c,
+		     0x48, 0x11);
+	EMIT(pen->engine, (uint8_t)(0x84 | (vector & 7) << 3),
+	     (uint8_t)(0x20 | (pen->pointer & 7)));
 	pmb_x86_bytes(pen->engine, &offset, sizeof(offset));
 }
 
@@ -164,8 +167,10 @@ static void write_string(const struct pen *pen, const struct instruction *instru
 
 	if (instruction->kind == INSTRUCTION_REP) {
 		write_record(pen, at_offset(RDI, 0), ACCESS_TAG(instruction->site, ACCESS_SPECIAL));
-		pmb_x86_memory(pen->engine, STORE, RSI, ahead(pen, offsetof(struct rep_payload, rsi)));
-		pmb_x86_memory(pen->engine, STORE, RCX, ahead(pen, offsetof(struct rep_payload, rcx)));
+		pmb_x86_memory(pen->engine, STORE, RSI,
+			       ahead(pen, offsetof(struct rep_payload, rsi)));
+		pmb_x86_memory(pen->engine, STORE, RCX,
+			       ahead(pen, offsetof(struct rep_payload, rcx)));
 		return;
 	}
 	if (uses(instruction, RSI))
@@ -194,7 +199,8 @@ void pmb_x86_record(struct exact *engine, const struct instruction *instruction)
 	else if (arch->memory.bytes)
 		write_record(&pen, arch->memory, ACCESS_TAG(instruction->site, arch->memory.bytes));
 	if (uses_stack)
-		write_record(&pen, at_offset(RSP, arch->form == FORM_PUSH ? -arch->element_bytes : 0),
+		write_record(&pen,
+			     at_offset(RSP, arch->form == FORM_PUSH ? -arch->element_bytes : 0),
 			     ACCESS_TAG(instruction->site, arch->element_bytes));
 }
 
@@ -266,11 +272,12 @@ static void explain_masked(struct model *model, const struct arch_instruction *a
 		mask = UINT64_MAX >> (64 - __builtin_popcountll(mask));
 	while (mask) {
 		int lane = __builtin_ctzll(mask);
-		uint64_t rest = mask & (mask + (mask & -mask)); /* Without its lowest run of ones. */
+		uint64_t rest =
+			mask & (mask + (mask & -mask)); /* Without its lowest run of ones. */
 
 		if (arch->form == FORM_GATHER) {
-			pmb_model_touch(model, TOUCH_CACHED, base + gather_offset(arch, payload, lane),
-					size, site);
+			pmb_model_touch(model, TOUCH_CACHED,
+					base + gather_offset(arch, payload, lane), size, site);
 			rest = mask & (mask - 1);
 		} else {
 			pmb_model_touch(model, TOUCH_CACHED, base + (uint64_t)lane * size,

@@ -27,8 +27,13 @@ static void add_access(struct run *run, uint32_t index, struct operand memory, u
 	uint32_t lowest = run->lowest, highest = run->highest;
 
 	if (memory.base != run->base || PMB_MAX(high, run->high) - PMB_MIN(low, run->low) > line) {
-		*run = (struct run){ run->recorder,	  memory.base, 0, memory.displacement,
-				     memory.displacement + memory.bytes, index,	    index };
+		*run = (struct run){ run->recorder,
+				     memory.base,
+				     0,
+				     memory.displacement,
+				     memory.displacement + memory.bytes,
+				     index,
+				     index };
 		return;
 	}
 	if (low < run->low) {
@@ -58,8 +63,8 @@ static void add_instruction(struct run *run, uint32_t index, const struct instru
 		run->moved += arch->form == FORM_PUSH ? -memory.bytes : memory.bytes;
 		return;
 	}
-	if (arch->form == FORM_PLAIN && memory.base < ARCH_REGISTERS && memory.index == NO_REGISTER &&
-	    !memory.prefix && !memory.narrow)
+	if (arch->form == FORM_PLAIN && memory.base < ARCH_REGISTERS &&
+	    memory.index == NO_REGISTER && !memory.prefix && !memory.narrow)
 		add_access(run, index, memory, line);
 	else if (arch->form != FORM_NONE)
 		run->base = NO_REGISTER;
@@ -74,7 +79,8 @@ static void find_runs(struct exact *engine, const struct block *block)
 	*run.recorder = (struct recorder){ .pointer = NO_REGISTER };
 	for (uint32_t i = 0; i < block->count; i++) {
 		if (pmb_feed_wants(engine, block->instructions[i]))
-			add_instruction(&run, i, block->instructions[i], engine->feed.shape.data_line);
+			add_instruction(&run, i, block->instructions[i],
+					engine->feed.shape.data_line);
 		else
 			run.base = NO_REGISTER;
 	}

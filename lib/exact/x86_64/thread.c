@@ -23,8 +23,8 @@ const char *pmb_arch_obstacle(void)
 
 	/* rdsspq %rax, which does nothing without one. */
 	__asm__ __volatile__(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(shadow_stack));
-	return shadow_stack ? "this thread has a shadow stack; turn that off, or use --engine pmu" :
-			      NULL;
+	return shadow_stack ? "this thread has a shadow stack; turn that off, or use --engine pmu"
+			    : NULL;
 }
 
 /* The assembler writes to the hot zone. */

@@ -31,7 +31,8 @@ static void copy_relative(struct exact *engine, const struct instruction *instru
 		return;
 	} else {
 		/* The same length, with a register and a displacement of 0 in place of rip. */
-		int base = pmb_x86_scratch(engine, instruction->reads | instruction->writes | HIGH_REGISTERS);
+		int base = pmb_x86_scratch(engine, instruction->reads | instruction->writes |
+							   HIGH_REGISTERS);
 
 		pmb_x86_constant(engine, base, instruction->reference);
 		code[arch->relative_at] = (uint8_t)((code[arch->relative_at] & 0x38) | 0x80 | base);
@@ -58,10 +59,10 @@ static void add_rcx(struct exact *engine, const struct instruction *instruction,
 
 static void translate_rep(struct exact *engine, struct instruction *instruction)
 {
-	uint64_t *cell = engine->fragment->context == CONTEXT_BINDING ?
-				 pmb_space_cells(engine, 1) :
-				 pmb_gauge_new(engine, &instruction->amount,
-					       instruction->arch.element_bytes);
+	uint64_t *cell = engine->fragment->context == CONTEXT_BINDING
+				 ? pmb_space_cells(engine, 1)
+				 : pmb_gauge_new(engine, &instruction->amount,
+						 instruction->arch.element_bytes);
 
 	add_rcx(engine, instruction, cell, false);
 	copy(engine, instruction, instruction->code);
