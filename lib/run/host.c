@@ -31,13 +31,14 @@ struct short_text pmb_ending_text(int wait_status)
 bool pmb_wait_readable(struct pollfd *descriptors, size_t count, double seconds)
 {
 	uint64_t start = pmb_clock_now();
+	double left = seconds;
 
 	PMB_EACH(descriptor, descriptors, count)
 		descriptor->events = POLLIN;
-	for (double left = seconds; left > 0;
-	     left = seconds - (double)(pmb_clock_now() - start) / 1e9) {
+	while (left > 0) {
 		if (poll(descriptors, count, (int)ceil(fmin(left, 3600) * 1000)) > 0)
 			return true;
+		left = seconds - (double)(pmb_clock_now() - start) / 1e9;
 	}
 	return false;
 }

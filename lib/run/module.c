@@ -122,7 +122,7 @@ static int list_benchmarks(struct module *module, const struct pmbench_benchmark
 			return -ENOMEM;
 		module->benchmarks[module->count - 1] = benchmark;
 	}
-	qsort(module->benchmarks, module->count, sizeof(*module->benchmarks), by_position);
+	qsort(module->benchmarks, module->count, sizeof(void *), by_position);
 	return 0;
 }
 

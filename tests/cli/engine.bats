@@ -34,11 +34,13 @@ reads_its_size() {
 	reads_its_size clang tests/modules/harness.c
 }
 
+# shellcheck disable=SC2030 # see agrees_with_stepper
 @test "k instructions read k in C++" {
 	cp "$SRCDIR/tests/modules/harness.c" "$BATS_FILE_TMPDIR/harness.cc"
 	reads_its_size g++ "$BATS_FILE_TMPDIR/harness.cc"
 }
 
+# shellcheck disable=SC2031 # its own run sets output and status
 agrees_with_stepper() {
 	local name agreed=0
 	unsanitized "the sanitizer's malloc varies from run to run"

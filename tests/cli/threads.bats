@@ -9,6 +9,7 @@ setup_file() {
 @test "each thread has its own counts, and the case their sum" {
 	measure 0 --filter uneven threads.so
 	holds '[.benchmarks[].name] == ["uneven/threads:1", "uneven/threads:3"]'
+	# shellcheck disable=SC2016 # jq's variables
 	holds '.benchmarks[1] | [.threads[].work.instructions] as [$a, $b, $c]
 		| $b - $a >= 10 and $c - $b == $b - $a and .work.instructions == $a + $b + $c
 		and .warm.time.value == ([.threads[].warm.time.value] | max)'

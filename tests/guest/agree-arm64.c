@@ -128,7 +128,9 @@ int main(int argc, char **argv)
 	for (; workload->name; workload++) {
 		if (workload->prepare(SCALE))
 			continue;
-		passed &= try_way(workload, "native", false, false);
+		/* An instruction that traps is counted twice, so the lesser of two counts is taken. */
+		for (int i = 0; i < 2; i++)
+			passed &= try_way(workload, "native", false, false);
 		passed &= try_way(workload, "counted", true, false);
 		passed &= try_way(workload, "modelled", true, true);
 	}
