@@ -13,6 +13,14 @@
 #define LONG_JUMP(buffer, value) __builtin_longjmp((void **)(void *)(buffer), value)
 #endif
 
+/* Built with AddressSanitizer, the frames that such a jump abandons would stay poisoned. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define FORGET_FRAMES(engine) __asan_unpoison_memory_region((char *)(engine)-65536, 65536)
+#else
+#define FORGET_FRAMES(engine) (void)0
+#endif
+
 /* The linker brackets the gates with these. A program without gates has neither. */
 extern const char __start_pmb_gates[] __attribute__((weak, visibility("hidden")));
 extern const char __stop_pmb_gates[] __attribute__((weak, visibility("hidden")));
@@ -42,6 +50,7 @@ __attribute__((noinline)) void pmb_give_up(struct exact *engine, const char *for
 	va_start(arguments, format);
 	keep_reason(engine, format, arguments);
 	va_end(arguments);
+	FORGET_FRAMES(engine);
 	LONG_JUMP(engine->give_up, 1);
 }
 

@@ -33,6 +33,7 @@ modelled() {
 
 @test "modelled counts are the same in every run, whatever the environment" {
 	local run first=
+	unsanitized "the sanitizer's malloc varies from run to run"
 	module allocates tests/modules/allocates.cc
 	for run in 1 2 3 4; do
 		PADDING=$(printf '%*s' $((run * 777)) '') measure 0 --counts-only \

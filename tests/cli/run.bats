@@ -117,6 +117,7 @@ setup_file() {
 	pmbench --filter sum/1024 --format json -o closed.json kernel.so <&- >&- 2>&-
 	jq -e '.benchmarks[0].work.instructions > 1000' closed.json
 	((EUID == 0)) || return 0
+	unsanitized "another user cannot write the sanitizer's log"
 	folder=$(mktemp -d)
 	cp "$BUILDDIR/pmbench" kernel.so "$folder"
 	chmod -R a+rX "$folder"

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -125,12 +126,12 @@ int main(int argc, char **argv)
 
 	if (!workload)
 		die(argc == 2 ? dlerror() : "usage: agree WORKLOADS.so");
+	/* So that malloc makes no system call in a counted run: see counted_run. */
+	mallopt(M_TOP_PAD, 1 << 24);
 	for (; workload->name; workload++) {
 		if (workload->prepare(SCALE))
 			continue;
-		/* An instruction that traps is counted twice, so the lesser of two counts is taken. */
-		for (int i = 0; i < 2; i++)
-			passed &= try_way(workload, "native", false, false);
+		passed &= try_way(workload, "native", false, false);
 		passed &= try_way(workload, "counted", true, false);
 		passed &= try_way(workload, "modelled", true, true);
 	}

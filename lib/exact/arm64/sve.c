@@ -215,7 +215,7 @@ void pmb_a64_describe_sve(struct instruction *instruction, uint32_t word)
 	}
 	instruction->reads |= general(rd(word));
 	if (matches(word, 0xff20c000, 0x25204000)) /* psel names one of w12 to w15. */
-		instruction->reads |= general(12 + bits(word, 17, 16));
+		instruction->reads |= general(12 + (int)bits(word, 17, 16));
 	if (is_scalar)
 		instruction->writes = general(rd(word));
 	else if (bits(word, 31, 25) == 0x12) /* Comparisons, and predicates. */
