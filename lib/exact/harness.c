@@ -256,10 +256,6 @@ static void flag_loop_entry(struct exact *engine, const struct instruction *loop
 		flag_path(&more);
 }
 
-#ifndef ARCH_JUMPS_ON
-#define ARCH_JUMPS_ON 0
-#endif
-
 static bool flag_jump_on(struct exact *engine, uint64_t address)
 {
 	const struct block *block = pmb_block_at(engine, address);

@@ -111,10 +111,11 @@ static uint32_t random_word(void)
 	return (word & ~class[0]) | class[1];
 }
 
-/* The stack pointer must stay, and a store exclusive means nothing without its load. */
+/* Each run has its own stack pointer, and a store exclusive means nothing without its load. */
 static bool is_usable(uint32_t word)
 {
-	return (word & 31) != 31 && (word >> 5 & 31) != 31 && (word & 0x3fc00000) != 0x08000000;
+	return (word & 31) != 31 && (word >> 5 & 31) != 31 && (word & 0xffbff000) != 0x043f5000 &&
+	       (word & 0x3fc00000) != 0x08000000;
 }
 
 static void fill(void *bytes, size_t count)

@@ -44,6 +44,7 @@ enum {
 #define ARCH_TARGET R11
 /* Those that compiled code uses least come first. */
 #define ARCH_BORROW_ORDER R11, R10, R9, R8, 15, 14, 13, 12, RCX, RSI, RDI, RDX, RBX, RAX
+#define ARCH_JUMPS_ON 0 /* No compiler jumps to the next instruction. */
 #define ARCH_CALLER_SAVED 0x0fc7U
 #define ARCH_RETURN_BYTES 8 /* What a return takes off the stack. */
 
