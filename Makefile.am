@@ -69,7 +69,7 @@ lib_libcore_la_SOURCES += lib/profile/binary.c lib/profile/binary.h lib/profile/
 	lib/profile/image.h lib/profile/loops.c lib/profile/loops.h lib/profile/profile.c \
 	lib/profile/profile.h lib/profile/source.c lib/profile/source.h lib/profile/symbols.c \
 	lib/profile/symbols.h lib/profile/unwind.c lib/profile/unwind.h
-lib_libcore_la_SOURCES += lib/result/decode.c lib/result/decode.h lib/result/json.c \
+lib_libcore_la_SOURCES += lib/result/read.c lib/result/read.h lib/result/json.c \
 	lib/result/json.h lib/result/load.c lib/result/merge.c lib/result/name-table.c \
 	lib/result/name-table.h lib/result/number.c lib/result/number.h lib/result/output.c \
 	lib/result/output.h lib/result/result.c lib/result/result.h lib/result/schema.c \

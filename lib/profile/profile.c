@@ -47,8 +47,14 @@ static void add_misses(const struct job *job, struct misses *misses,
 		       const struct tally_instruction *instruction)
 {
 	const struct tally *modelled = job->input->modelled;
-	uint32_t index = modelled ? pmb_tally_find(modelled, instruction->address) : FLOW_NONE;
+	uint32_t index = (uint32_t)(instruction - job->tally->instructions);
 
+	if (!modelled)
+		return;
+	/* Usually the same instructions ran in both. */
+	if (index >= modelled->instruction_count ||
+	    modelled->instructions[index].address != instruction->address)
+		index = pmb_tally_find(modelled, instruction->address);
 	for (size_t i = 0; index != FLOW_NONE && i < MODEL_COUNT; i++)
 		misses->counts[i] += (double)modelled->instructions[index].misses[i];
 }

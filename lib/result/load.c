@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/size.h"
-#include "result/decode.h"
+#include "result/read.h"
 #include "result/result.h"
 
 #define RESAVE "restore it, or write it again with --save"

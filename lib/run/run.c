@@ -34,17 +34,27 @@ struct run {
 	struct pollfd *sockets;
 };
 
-static int start_task(struct run *run, size_t lane, struct task *task)
-{
-	int err =
-		pmb_suite_submit(run->suite, &run->suite->lanes[lane], &task->subject, &task->job);
+struct queue {
+	struct task *tasks;
+	size_t count, started, finished;
+	const struct collector *collector;
+};
 
+/* Give a lane the next task, if it is idle and there is one. */
+static int start_task(struct run *run, size_t lane, struct queue *queue)
+{
+	struct task *task;
+
+	if (run->busy[lane] || queue->started == queue->count)
+		return 0;
+	task = run->busy[lane] = &queue->tasks[queue->started];
+	pmb_progress_show(run->suite->options->progress, queue->started++, queue->count,
+			  task->subject.name);
 	task->started = pmb_clock_now();
-	run->busy[lane] = task;
-	return err;
+	return pmb_suite_submit(run->suite, &run->suite->lanes[lane], &task->subject, &task->job);
 }
 
-static int finish_task(struct run *run, size_t lane, const struct collector *collector)
+static int finish_task(struct run *run, size_t lane, struct queue *queue)
 {
 	struct task *task = run->busy[lane];
 	struct arena arena = { 0 };
@@ -53,9 +63,13 @@ static int finish_task(struct run *run, size_t lane, const struct collector *col
 
 	task->seconds = (double)(pmb_clock_now() - task->started) / 1e9;
 	run->busy[lane] = NULL;
+	queue->finished++;
+	/* A count cannot be disturbed, so the next one may run while this one is analysed. */
+	if (!err && !task->job.warm && !task->job.cold)
+		err = start_task(run, lane, queue);
 	if (!err)
-		err = pmb_collect(collector, &task->job, report, task->subject.entry->optimized,
-				  task->benchmark, &task->evidence);
+		err = pmb_collect(queue->collector, &task->job, report,
+				  task->subject.entry->optimized, task->benchmark, &task->evidence);
 	pmb_arena_free(&arena);
 	return err;
 }
@@ -64,27 +78,21 @@ static int finish_task(struct run *run, size_t lane, const struct collector *col
 static int run_tasks(struct run *run, struct task *tasks, size_t count,
 		     const struct collector *collector)
 {
+	struct queue queue = { .tasks = tasks, .count = count, .collector = collector };
 	const struct suite *suite = run->suite;
-	size_t started = 0, finished = 0;
 	int err = 0;
 
-	while (!err && finished < count) {
+	while (!err && queue.finished < count) {
 		for (size_t lane = 0; !err && lane < suite->lane_count; lane++) {
-			if (!run->busy[lane] && started < count) {
-				pmb_progress_show(suite->options->progress, started, count,
-						  tasks[started].subject.name);
-				err = start_task(run, lane, &tasks[started++]);
-			}
+			err = start_task(run, lane, &queue);
 			run->sockets[lane].fd =
 				run->busy[lane] ? suite->lanes[lane].host.socket : -1;
 		}
 		if (err || !pmb_wait_readable(run->sockets, suite->lane_count, 60))
 			continue;
 		for (size_t lane = 0; !err && lane < suite->lane_count; lane++) {
-			if (run->sockets[lane].revents) {
-				err = finish_task(run, lane, collector);
-				finished++;
-			}
+			if (run->sockets[lane].revents)
+				err = finish_task(run, lane, &queue);
 		}
 	}
 	pmb_progress_clear();

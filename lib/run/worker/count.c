@@ -17,6 +17,7 @@
 #define MODEL_BUDGET ((uint64_t)300000000)
 #define SETTLING_WORK ((uint64_t)1 << 22)
 #define TRAINING_WORK ((uint64_t)1 << 15)
+#define TRAINS_ALONE ((uint64_t)1 << 18) /* Its cold iteration is training enough. */
 
 /* In iterations. What runs between stepped ones may take far longer than they do. */
 #define WINDOW_MAX 4096
@@ -161,31 +162,6 @@ static void start_model(struct counter *counter)
 		pmb_outcome_abort("%s", pmb_error());
 }
 
-/*
- * A short body may take many iterations to get round its data. Run it in doubling steps until it
- * touches nothing new and the predictor has had time to learn. Returns the last step.
- */
-static uint64_t settle_model(struct counter *counter, uint64_t cost)
-{
-	const struct runner *runner = counter->runner;
-	uint64_t least = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
-	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, SETTLING_MAX);
-	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
-	uint64_t step = least, footprint = runner->report->model.cold.footprint;
-	struct model_totals seen;
-	struct tally_totals totals;
-
-	for (; cost < LONG_BODY; step *= 2, footprint = seen.footprint) {
-		advance(counter, step, &totals);
-		pmb_model_read(counter->model, &seen);
-		if (!pmb_team_any(counter->team,
-				  seen.footprint > footprint && seen.footprint < overflow) ||
-		    2 * step >= most)
-			break;
-	}
-	return step;
-}
-
 static void subtract(struct model_totals *totals, const struct model_totals *before)
 {
 	for (size_t i = 0; i < MODEL_COUNT; i++)
@@ -196,10 +172,41 @@ static void subtract(struct model_totals *totals, const struct model_totals *bef
 	}
 }
 
+/*
+ * A short body may take many iterations to get round its data. Run it in doubling steps: the warm
+ * figures are those of the first that touches nothing new, once the predictor has had time to
+ * learn.
+ */
+static void model_warm(struct counter *counter, uint64_t cost)
+{
+	const struct runner *runner = counter->runner;
+	struct model_report *report = &runner->report->model;
+	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, SETTLING_MAX);
+	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
+	uint64_t step = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
+	bool trained = cost >= TRAINS_ALONE, last = cost >= LONG_BODY;
+	struct model_totals before = report->cold;
+	struct tally_totals totals;
+
+	for (;; trained = true, before = report->warm) {
+		bool grew;
+
+		advance(counter, step, &totals);
+		pmb_model_read(counter->model, &report->warm);
+		grew = pmb_team_any(counter->team, report->warm.footprint > before.footprint &&
+							   report->warm.footprint < overflow);
+		if (last || (trained && !grew))
+			break;
+		last = 2 * step >= most;
+		step *= grew && !last ? 2 : 1;
+	}
+	report->iterations = step;
+	subtract(&report->warm, &before);
+}
+
 static void finish_model(struct counter *counter, uint64_t cost)
 {
 	struct model_report *report = &counter->runner->report->model;
-	struct model_totals settled;
 	struct tally_totals totals;
 	const char *declined;
 
@@ -208,11 +215,7 @@ static void finish_model(struct counter *counter, uint64_t cost)
 		advance(counter, 1, &totals);
 		pmb_model_read(counter->model, &report->cold);
 	}
-	report->iterations = settle_model(counter, cost);
-	pmb_model_read(counter->model, &settled);
-	advance(counter, report->iterations, &totals);
-	pmb_model_read(counter->model, &report->warm);
-	subtract(&report->warm, &settled);
+	model_warm(counter, cost);
 	if (counter->declined)
 		return;
 	declined = pmb_exact_feed_declined(counter->runner->engine);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/size.h"
-#include "result/decode.h"
+#include "result/read.h"
 #include "result/result.h"
 
 /* The message grows leftwards into a path as the failure travels up: ".work.branches is not". */

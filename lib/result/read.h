@@ -1,6 +1,6 @@
 /* From JSON to the structs that the schema describes. */
-#ifndef PMB_RESULT_DECODE_H
-#define PMB_RESULT_DECODE_H
+#ifndef PMB_RESULT_READ_H
+#define PMB_RESULT_READ_H
 
 #include <jansson.h>
 
