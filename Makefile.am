@@ -20,7 +20,7 @@ noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_LIBADD = $(JANSSON_LIBS) $(NUMA_LIBS) $(ENGINE_LIBS) -lm -ldl
 lib_libcore_la_SOURCES = lib/base/arena.c lib/base/arena.h lib/base/counts.c lib/base/counts.h \
 	lib/base/dynlib.c lib/base/dynlib.h lib/base/error.c lib/base/error.h lib/base/macros.h \
-	lib/base/size.c lib/base/size.h
+	lib/base/size.c lib/base/size.h lib/base/sort.c lib/base/sort.h
 lib_libcore_la_SOURCES += lib/stats/stats.c lib/stats/stats.h
 lib_libcore_la_SOURCES += lib/event/catalog.c lib/event/catalog.h lib/event/event.c \
 	lib/event/event.h lib/event/generic.c lib/event/generic.h lib/event/known.c \

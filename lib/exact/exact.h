@@ -55,6 +55,7 @@ void pmb_exact_totals(struct exact *engine, struct tally_totals *totals);
 
 /* The arrays belong to `arena`. */
 int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *arena);
+int pmb_exact_misses(struct exact *engine, struct miss_tally *tally, struct arena *arena);
 
 /*
  * Feed `model` from now on, or none if it is NULL; counting goes on unchanged. The model is up to

@@ -10,6 +10,7 @@
 #define STREAM_BYTES (48 * 1024)
 /* A limit is only checked on links that have counters; this much may be written between them. */
 #define STREAM_SLACK (64 * 1024)
+#define USUAL_LENGTH 4 /* Of an instruction. */
 
 static bool is_seen(const struct instruction *instruction, uint32_t context)
 {
@@ -208,6 +209,12 @@ static int make_buffers(struct exact *engine)
 	return feed->sites ? 0 : -ENOMEM;
 }
 
+/* Its lines will evict one another, and finding that out would cost another translation. */
+static bool is_large(const struct exact *engine, const struct cache_geometry *geometry)
+{
+	return engine->instruction_count * USUAL_LENGTH > geometry->levels[CACHE_L1I].size / 2;
+}
+
 int pmb_exact_feed(struct exact *engine, struct model *model)
 {
 	const struct model_options *options = model ? pmb_model_options(model) : NULL;
@@ -223,7 +230,8 @@ int pmb_exact_feed(struct exact *engine, struct model *model)
 	feed->wanted.data_line =
 		options && options->caches ? options->geometry.levels[CACHE_L1D].line : 0;
 	/* A new model has fetched none of what is translated already. */
-	feed->wanted.fetches = feed->wanted.code_line && feed->shape.code_line;
+	feed->wanted.fetches = feed->wanted.code_line &&
+			       (feed->shape.code_line || is_large(engine, &options->geometry));
 	return 0;
 }
 

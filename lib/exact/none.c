@@ -59,6 +59,12 @@ void pmb_exact_totals(struct exact *engine, struct tally_totals *totals)
 	*totals = (struct tally_totals){ 0 };
 }
 
+int pmb_exact_misses(struct exact *engine, struct miss_tally *tally, struct arena *arena)
+{
+	(void)engine, (void)tally, (void)arena;
+	return pmb_fail(-ENOTSUP, NO_ENGINE);
+}
+
 int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *arena)
 {
 	(void)engine, (void)tally, (void)arena;

@@ -2,14 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "exact/engine.h"
 
 #define NO_INDEX UINT32_MAX
-
-struct sort_item {
-	uint64_t key;
-	void *value;
-};
 
 static void add_passes(struct link *link, uint64_t count)
 {
@@ -110,32 +106,6 @@ void pmb_exact_totals(struct exact *engine, struct tally_totals *totals)
 	}
 }
 
-/* A radix sort, since qsort may use the heap. `items` has room for twice `count`. */
-static const struct sort_item *sorted(struct sort_item *items, size_t count)
-{
-	struct sort_item *from = items, *to = items + count;
-	uint64_t differing = 0;
-
-	for (size_t i = 0; i < count; i++)
-		differing |= items[i].key ^ items[0].key;
-	for (unsigned int shift = 0; shift < 64; shift += 8) {
-		struct sort_item *emptied = from;
-		size_t starts[257] = { 0 };
-
-		if (!(differing >> shift & 0xff))
-			continue;
-		for (size_t i = 0; i < count; i++)
-			starts[(from[i].key >> shift & 0xff) + 1]++;
-		for (size_t digit = 1; digit < PMB_LENGTH(starts); digit++)
-			starts[digit] += starts[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			to[starts[from[i].key >> shift & 0xff]++] = from[i];
-		from = to;
-		to = emptied;
-	}
-	return from;
-}
-
 /* An object that was decoded anew, or that has several segments, is listed once. */
 static uint32_t list_object(struct tally *tally, struct object *object)
 {
@@ -156,8 +126,7 @@ static uint32_t list_object(struct tally *tally, struct object *object)
 }
 
 /* Returns its index. What was decoded anew and found the same is listed once. */
-static uint32_t list_instruction(const struct exact *engine, struct tally *tally,
-				 const struct instruction *instruction)
+static uint32_t list_instruction(struct tally *tally, const struct instruction *instruction)
 {
 	struct tally_instruction *listed = &tally->instructions[tally->instruction_count];
 	bool is_rep = instruction->kind == INSTRUCTION_REP;
@@ -170,8 +139,6 @@ static uint32_t list_instruction(const struct exact *engine, struct tally *tally
 	listed->address = instruction->address;
 	listed->count += instruction->count;
 	listed->amount += instruction->amount;
-	for (size_t i = 0; engine->feed.sites && i < MODEL_COUNT; i++)
-		listed->misses[i] += engine->feed.sites[instruction->site].counts[i];
 	listed->object = list_object(tally, instruction->object);
 	listed->read_bytes = is_rep ? 0 : instruction->read_bytes;
 	listed->written_bytes = is_rep ? 0 : instruction->written_bytes;
@@ -195,10 +162,10 @@ static void list_instructions(const struct exact *engine, struct tally *tally,
 		if (instruction->count)
 			items[count++] = (struct sort_item){ instruction->address, instruction };
 	}
-	for (const struct sort_item *item = sorted(items, count); count--; item++) {
+	for (const struct sort_item *item = pmb_sorted(items, count); count--; item++) {
 		const struct instruction *instruction = item->value;
 
-		index_of_site[instruction->site] = list_instruction(engine, tally, instruction);
+		index_of_site[instruction->site] = list_instruction(tally, instruction);
 	}
 }
 
@@ -213,7 +180,7 @@ static void list_edges(const struct exact *engine, struct tally *tally, struct s
 		if (edge->count && from != NO_INDEX && to != NO_INDEX)
 			items[count++] = (struct sort_item){ from << 32 | to, edge };
 	}
-	for (const struct sort_item *item = sorted(items, count); count--; item++) {
+	for (const struct sort_item *item = pmb_sorted(items, count); count--; item++) {
 		const struct edge *edge = item->value;
 		struct tally_edge *listed;
 
@@ -248,4 +215,25 @@ int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *are
 	}
 	pmb_arena_free(&scratch);
 	return has_memory ? 0 : -ENOMEM;
+}
+
+int pmb_exact_misses(struct exact *engine, struct miss_tally *tally, struct arena *arena)
+{
+	static const struct site_misses none;
+	const struct site_misses *sites = engine->feed.sites;
+
+	*tally = (struct miss_tally){ .items = PMB_NEW(arena, struct tally_misses,
+						       engine->instruction_count) };
+	if (!tally->items)
+		return -ENOMEM;
+	for (size_t site = 0; sites && site < engine->instruction_count; site++) {
+		struct tally_misses *item = &tally->items[tally->count];
+
+		if (memcmp(&sites[site], &none, sizeof(none)) == 0)
+			continue;
+		item->address = engine->instructions[site]->address;
+		memcpy(item->counts, sites[site].counts, sizeof(item->counts));
+		tally->count++;
+	}
+	return 0;
 }

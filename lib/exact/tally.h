@@ -35,8 +35,7 @@ enum instruction_flag {
 struct tally_instruction {
 	uint64_t address;
 	uint64_t count;
-	uint64_t misses[MODEL_COUNT]; /* While a model was attached. */
-	uint64_t amount;	      /* In all: the bytes that a rep or a system call moved. */
+	uint64_t amount; /* In all: the bytes that a rep or a system call moved. */
 	uint32_t object;
 	uint16_t read_bytes, written_bytes; /* At most, each time. 0 for a rep. */
 	uint16_t vector_bits;		    /* 0 unless it works on several lanes. */
@@ -78,6 +77,17 @@ struct tally {
 	size_t edge_count;
 	struct tally_object *objects;
 	size_t object_count;
+};
+
+struct tally_misses {
+	uint64_t address;
+	uint64_t counts[MODEL_COUNT];
+};
+
+/* The instructions that missed in a model, in no order. One that was decoded anew comes twice. */
+struct miss_tally {
+	struct tally_misses *items;
+	size_t count;
 };
 
 /*

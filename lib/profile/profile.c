@@ -20,6 +20,7 @@ struct job {
 	struct arena *arena;
 	struct arena scratch;
 	struct binary **binaries; /* For each of the tally's objects. */
+	struct misses **missed;	  /* For each of its instructions, or NULL. */
 	struct flow flow;
 	struct loop_nest nest;
 };
@@ -38,25 +39,36 @@ static void finish_misses(const struct job *job, struct misses *misses)
 		bool ran = i == MODEL_BRANCH_MISSES ? input->branches : input->caches;
 
 		misses->counts[i] = input->modelled && ran
-					    ? per_iteration(input->modelled, misses->counts[i])
+					    ? misses->counts[i] / (double)input->modelled_iterations
 					    : NAN;
 	}
+}
+
+static int index_misses(struct job *job)
+{
+	const struct miss_tally *modelled = job->input->modelled;
+
+	job->missed = PMB_NEW(&job->scratch, struct misses *, job->tally->instruction_count);
+	for (size_t i = 0; job->missed && modelled && i < modelled->count; i++) {
+		uint32_t index = pmb_tally_find(job->tally, modelled->items[i].address);
+
+		if (index == FLOW_NONE)
+			continue;
+		if (!job->missed[index])
+			job->missed[index] = PMB_NEW(&job->scratch, struct misses, 1);
+		for (size_t kind = 0; job->missed[index] && kind < MODEL_COUNT; kind++)
+			job->missed[index]->counts[kind] += (double)modelled->items[i].counts[kind];
+	}
+	return job->scratch.failed ? -ENOMEM : 0;
 }
 
 static void add_misses(const struct job *job, struct misses *misses,
 		       const struct tally_instruction *instruction)
 {
-	const struct tally *modelled = job->input->modelled;
-	uint32_t index = (uint32_t)(instruction - job->tally->instructions);
+	const struct misses *missed = job->missed[instruction - job->tally->instructions];
 
-	if (!modelled)
-		return;
-	/* Usually the same instructions ran in both. */
-	if (index >= modelled->instruction_count ||
-	    modelled->instructions[index].address != instruction->address)
-		index = pmb_tally_find(modelled, instruction->address);
-	for (size_t i = 0; index != FLOW_NONE && i < MODEL_COUNT; i++)
-		misses->counts[i] += (double)modelled->instructions[index].misses[i];
+	if (missed)
+		pmb_misses_add(misses, missed);
 }
 
 static bool is_harness(const struct tally_instruction *instruction)
@@ -389,8 +401,8 @@ static int build(struct job *job)
 	if (job->detail >= PROFILE_LISTING)
 		profile->listing = PMB_NEW(job->arena, struct profile_instruction,
 					   job->tally->instruction_count);
-	if (job->arena->failed || analyse(job) || list_loops(job) || list_objects(job) ||
-	    (job->detail >= PROFILE_NAMES && list_functions(job)))
+	if (job->arena->failed || analyse(job) || index_misses(job) || list_loops(job) ||
+	    list_objects(job) || (job->detail >= PROFILE_NAMES && list_functions(job)))
 		return -ENOMEM;
 	pmb_profile_tidy(profile);
 	PMB_EACH(function, profile->functions, profile->function_count) {

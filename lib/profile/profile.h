@@ -78,8 +78,9 @@ struct profile {
 /* The worker's tallies. */
 struct profile_input {
 	const struct tally *counted;
-	const struct tally *modelled; /* Of warm iterations under a model, or NULL. */
-	bool caches, branches;	      /* Which models those were. */
+	const struct miss_tally *modelled; /* Of warm iterations under a model, or NULL. */
+	uint64_t modelled_iterations;
+	bool caches, branches; /* Which models those were. */
 };
 
 /* Keeps symbols and debugging information open from one case to the next. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/dynlib.h"
+#include "base/sort.h"
 #include "profile/symbols.h"
 
 #define CASE_PREFIX "pmbench_case_"
@@ -24,14 +25,31 @@ size_t pmb_count_up_to(const void *items, size_t count, size_t size, uint64_t ke
 	return low;
 }
 
-/* Among aliases the best comes last, where a search finds it. */
-static int compare_symbols(const void *left, const void *right)
+static bool names_better(const struct symbol *a, const struct symbol *b)
 {
-	const struct symbol *a = left, *b = right;
+	return a->rank != b->rank ? a->rank < b->rank : strcmp(a->name, b->name) < 0;
+}
 
-	if (a->start != b->start)
-		return PMB_ORDER(a->start, b->start);
-	return a->rank != b->rank ? PMB_ORDER(b->rank, a->rank) : strcmp(b->name, a->name);
+/* Sort by address, and keep the best of each function's aliases. */
+static void sort_symbols(struct symbols *symbols, struct arena *arena)
+{
+	struct arena scratch = { 0 };
+	struct sort_item *items = PMB_NEW(&scratch, struct sort_item, 2 * symbols->count);
+	struct symbols sorted = { .items = PMB_NEW(arena, struct symbol, symbols->count) };
+	size_t count = items && sorted.items ? symbols->count : 0;
+
+	arena->failed |= scratch.failed;
+	for (size_t i = 0; i < count; i++)
+		items[i] = (struct sort_item){ symbols->items[i].start, &symbols->items[i] };
+	for (const struct sort_item *item = pmb_sorted(items, count); count--; item++) {
+		if (!sorted.count || item[-1].key != item->key)
+			sorted.count++;
+		else if (!names_better(item->value, &sorted.items[sorted.count - 1]))
+			continue;
+		sorted.items[sorted.count - 1] = *(const struct symbol *)item->value;
+	}
+	*symbols = sorted;
+	pmb_arena_free(&scratch);
 }
 
 /* Lower is better: malloc rather than __libc_malloc, and free rather than cfree. */
@@ -72,7 +90,7 @@ void pmb_symbols_read(struct symbols *symbols, const struct image *image, struct
 							 : section->sh_addr + section->sh_size,
 						 name, rank_of(entry, name) };
 	}
-	qsort(symbols->items, symbols->count, sizeof(struct symbol), compare_symbols);
+	sort_symbols(symbols, arena);
 }
 
 const struct symbol *pmb_symbols_find(const struct symbols *symbols, uint64_t address)

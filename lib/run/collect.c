@@ -138,8 +138,8 @@ static int take_profile(const struct intake *intake, struct thread_report *threa
 	const struct collector *collector = intake->collector;
 	struct arena *arena = &intake->result->arena;
 	const struct profile_input input = { &thread->tally,
-					     thread->model.ran ? &thread->model.tally : NULL,
-					     intake->job->model.caches,
+					     thread->model.ran ? &thread->model.misses : NULL,
+					     thread->model.iterations, intake->job->model.caches,
 					     intake->job->model.branches };
 	struct profile profile = { 0 };
 	int err;

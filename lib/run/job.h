@@ -50,6 +50,7 @@ struct job {
 	bool model_required;	    /* Whatever it costs. */
 
 	bool warm, cold;
+	bool roams;	/* It only counts, so any free CPU will do. */
 	bool residence; /* Find out where the pages are. */
 	struct turns turns;
 	uint64_t layout; /* If not 0, a seed by which to move the code, stack and heap. */
@@ -93,7 +94,7 @@ struct model_report {
 	const char *reason;
 	struct model_totals cold, warm; /* Of one iteration, and of `iterations`. */
 	uint64_t iterations;
-	struct tally tally; /* Of the warm iterations. */
+	struct miss_tally misses; /* Of the warm iterations. */
 };
 
 struct thread_report {

@@ -93,6 +93,7 @@ int pmb_plan_job(const struct plan *plan, const struct suite_case *one, struct j
 	job->per_thread = one->entry->kind == PMBENCH_THREADS_;
 	job->warm = options->warm && !options->counts_only;
 	job->cold = options->cold && !options->counts_only;
+	job->roams = options->counts_only && options->cpu < 0;
 	job->residence = !options->counts_only;
 	job->model = plan->model;
 	job->model_required = plan->model_required;

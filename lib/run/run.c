@@ -65,7 +65,7 @@ static int finish_task(struct run *run, size_t lane, struct queue *queue)
 	run->busy[lane] = NULL;
 	queue->finished++;
 	/* A count cannot be disturbed, so the next one may run while this one is analysed. */
-	if (!err && !task->job.warm && !task->job.cold)
+	if (!err && task->job.roams)
 		err = start_task(run, lane, queue);
 	if (!err)
 		err = pmb_collect(queue->collector, &task->job, report,
@@ -178,7 +178,7 @@ static bool plan_probe(const struct run *run, struct task *task, struct task *pr
 	probe->subject = task->subject;
 	probe->subject.value = size;
 	probe->job = pmb_suite_job(run->suite, &probe->subject);
-	probe->job.count = true;
+	probe->job.count = probe->job.roams = true;
 	probe->job.timeout =
 		PMB_MIN(probe->job.timeout, PROBE_SECONDS + PROBE_SLOWDOWN * task->seconds);
 	task->probe = probe;

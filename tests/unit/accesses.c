@@ -1,4 +1,5 @@
 /* Each way in which x86-64 reaches memory touches just the lines that it should. */
+#include "profile/flow.h"
 #include "spans.h"
 
 #define BYTES 65536
@@ -72,15 +73,18 @@ static uint64_t misses_of(stretch_fn stretch)
 	struct model *model = start_model();
 	struct arena arena = { 0 };
 	uint64_t misses = 0;
+	struct miss_tally missed;
 	struct tally tally;
 
 	memory = map_pages(BYTES, PROT_READ | PROT_WRITE);
 	counted(stretch, 0);
 	assert_int_equal(pmb_exact_tally(engine, &tally, &arena), 0);
-	PMB_EACH(one, tally.instructions, tally.instruction_count) {
+	assert_int_equal(pmb_exact_misses(engine, &missed, &arena), 0);
+	PMB_EACH(one, missed.items, missed.count) {
 		if (one->address >= bounds[0] && one->address < bounds[1] &&
-		    !(one->flags & INSTRUCTION_FIXED))
-			misses += one->misses[MODEL_L1D_MISSES];
+		    !(tally.instructions[pmb_tally_find(&tally, one->address)].flags &
+		      INSTRUCTION_FIXED))
+			misses += one->counts[MODEL_L1D_MISSES];
 	}
 	pmb_arena_free(&arena);
 	pmb_exact_feed(engine, NULL);

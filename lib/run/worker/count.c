@@ -184,24 +184,36 @@ static void model_warm(struct counter *counter, uint64_t cost)
 	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, SETTLING_MAX);
 	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
 	uint64_t step = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
-	bool trained = cost >= TRAINS_ALONE, last = cost >= LONG_BODY;
+	bool last = cost >= LONG_BODY;
 	struct model_totals before = report->cold;
 	struct tally_totals totals;
 
-	for (;; trained = true, before = report->warm) {
+	for (bool first = true;; first = false, before = report->warm) {
 		bool grew;
 
 		advance(counter, step, &totals);
 		pmb_model_read(counter->model, &report->warm);
 		grew = pmb_team_any(counter->team, report->warm.footprint > before.footprint &&
 							   report->warm.footprint < overflow);
-		if (last || (trained && !grew))
+		if (last || (!grew && (!first || cost >= TRAINS_ALONE)))
 			break;
 		last = 2 * step >= most;
-		step *= grew && !last ? 2 : 1;
+		step *= first || last ? 1 : 2;
 	}
 	report->iterations = step;
 	subtract(&report->warm, &before);
+}
+
+static void report_misses(struct counter *counter, struct miss_tally *slot)
+{
+	struct miss_tally tally;
+	struct arena arena = { 0 };
+
+	if (pmb_exact_misses(counter->runner->engine, &tally, &arena))
+		pmb_outcome_abort("%s", pmb_error());
+	slot->count = tally.count;
+	pmb_outcome_attach(&slot->items, tally.items, tally.count * sizeof(*tally.items));
+	pmb_arena_free(&arena);
 }
 
 static void finish_model(struct counter *counter, uint64_t cost)
@@ -222,7 +234,7 @@ static void finish_model(struct counter *counter, uint64_t cost)
 	if (declined)
 		pmb_outcome_text(&report->reason, "%s", declined);
 	else
-		report_tally(counter, &report->tally);
+		report_misses(counter, &report->misses);
 	report->ran = !declined;
 }
 

@@ -39,7 +39,7 @@ static void place(struct runner *runner)
 
 	report->cpu = settings->cpus.cpus[turn % settings->cpus.count];
 	report->node = settings->node >= 0 ? settings->node : pmb_node_of_cpu(report->cpu);
-	if (pmb_pin(report->cpu) == 0)
+	if (!worker->job->roams && pmb_pin(report->cpu) == 0)
 		sched_setaffinity(0, sizeof(worker->allowed), &worker->allowed);
 	if (settings->node >= 0)
 		require(pmb_memory_bind(report->node));
@@ -60,8 +60,6 @@ static void pin(struct runner *runner)
 		pmb_outcome_note("it was not pinned: %s", pmb_error());
 	else
 		runner->pinned = true;
-	if (!runner->pinned)
-		runner->report->cpu = -1;
 }
 
 static void start_body(struct runner *runner)
@@ -210,7 +208,10 @@ static void measure(struct runner *runner)
 	run_first_iterations(runner);
 	by_pmu = job->count && !runner->report->work.source && !runner->helped &&
 		 worker->settings->engine != ENGINE_EXACT;
-	pin(runner);
+	if (by_pmu || !job->roams)
+		pin(runner);
+	if (!runner->pinned)
+		runner->report->cpu = -1;
 	if (by_pmu || timed)
 		start_reference(runner);
 	if (by_pmu)
