@@ -19,7 +19,7 @@ CLEANFILES =
 noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_LIBADD = $(JANSSON_LIBS) $(NUMA_LIBS) $(ENGINE_LIBS) -lm -ldl
 lib_libcore_la_SOURCES = lib/base/arena.c lib/base/arena.h lib/base/counts.c lib/base/counts.h \
-	lib/base/dynlib.c lib/base/dynlib.h lib/base/error.c lib/base/error.h lib/base/macros.h \
+	lib/base/cpuid.h lib/base/dynlib.c lib/base/dynlib.h lib/base/error.c lib/base/error.h lib/base/macros.h \
 	lib/base/size.c lib/base/size.h lib/base/sort.c lib/base/sort.h
 lib_libcore_la_SOURCES += lib/stats/stats.c lib/stats/stats.h
 lib_libcore_la_SOURCES += lib/event/catalog.c lib/event/catalog.h lib/event/event.c \
@@ -44,7 +44,7 @@ lib_libcore_la_SOURCES += lib/exact/none.c
 else
 lib_libcore_la_SOURCES += lib/exact/backend.h lib/exact/borrow.c lib/exact/borrow.h \
 	lib/exact/code.c lib/exact/code.h lib/exact/engine.h lib/exact/exact.c lib/exact/feed.c \
-	lib/exact/harness.c lib/exact/link.c lib/exact/maps.c lib/exact/object.c \
+	lib/exact/habits.c lib/exact/harness.c lib/exact/link.c lib/exact/maps.c lib/exact/object.c \
 	lib/exact/runtime.c lib/exact/signals.c lib/exact/space.c lib/exact/syscalls.c \
 	lib/exact/tally.c
 endif

@@ -84,6 +84,8 @@ static enum exit_status compare(struct options *options)
 	enum exit_status status =
 		obtain(options, &old, &new) ? pmb_refuse() : pmb_present(options, new, old);
 
+	if (old && is_module(options->operands[0]) && pmb_result_status(old) == STATUS_BROKEN)
+		status = STATUS_BROKEN;
 	pmb_result_free(new);
 	pmb_result_free(old);
 	return status;

@@ -69,6 +69,7 @@ static enum exit_status report(struct options *options)
 		status = pmb_refuse();
 	} else {
 		say_what_is_missing(&result->selection);
+		result->selection.meant_whole = true;
 		status = pmb_present(options, result, baseline);
 	}
 	pmb_result_free(result);

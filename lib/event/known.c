@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 #ifdef __x86_64__
-#include <cpuid.h>
+#include "base/cpuid.h"
 #endif
 
 #include "base/error.h"
@@ -41,10 +41,10 @@ struct cpu_id pmb_events_cpu_id(void)
 {
 #if defined(__x86_64__)
 	struct cpu_id id;
-	unsigned int vendor[3], version, unused[3], family, model;
+	const struct leaf first = pmb_cpuid(0, 0);
+	const uint32_t vendor[3] = { first.b, first.d, first.c }, version = pmb_cpuid(1, 0).a;
+	unsigned int family, model;
 
-	__cpuid(0, unused[0], vendor[0], vendor[2], vendor[1]);
-	__cpuid(1, version, unused[0], unused[1], unused[2]);
 	family = version >> 8 & 0xf;
 	model = (version >> 4 & 0xf) | (family >= 6 ? version >> 12 & 0xf0 : 0);
 	if (family == 0xf)

@@ -88,6 +88,10 @@ static const char *refusal_of(const struct instruction *instruction)
 		return "it runs an instruction that the exact engine cannot translate";
 	if (instruction->address == instruction->object->meter)
 		return USES_METER;
+	PMB_EACH(hider, instruction->object->hiders, PMB_LENGTH(instruction->object->hiders)) {
+		if (instruction->address == *hider)
+			return "it calls AddressSanitizer's strdup, whose allocation cannot be seen";
+	}
 	if (starts_restartable(instruction))
 		return "it runs a restartable sequence (rseq), which is not safe once translated";
 	return NULL;

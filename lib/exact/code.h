@@ -84,6 +84,7 @@ struct object {
 	uint64_t plt_got;
 	uint64_t meter; /* Its pmbench_meter_start, if it is a copy of this library. */
 	uint64_t allocators[ALLOCATOR_COUNT];
+	uint64_t hiders[3]; /* AddressSanitizer's functions that allocate without an allocator. */
 	const void *header; /* Its ELF header, or NULL for generated code. */
 	uint32_t index;	    /* In the tally that is being made. */
 	bool hidden;	    /* The vDSO, whose instructions are the kernel's. */

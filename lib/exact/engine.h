@@ -18,7 +18,7 @@
 #include "model/feed.h"
 #include "model/hash.h"
 
-#define SITES_MAX (1 << 22)
+#define SITES_MAX (1 << 21)
 #define USES_METER "it uses a meter, and one stretch of code cannot be counted twice"
 
 enum stream {
@@ -265,6 +265,11 @@ bool pmb_code_unchanged(struct exact *engine);
 
 /* Decode everything anew from now on. Counts are kept. */
 void pmb_code_forget(struct exact *engine);
+
+/* ---- habits.c ---- */
+
+/* Set INSTRUCTION_WALKS and INSTRUCTION_TOTAL, by the counts as they are settled. */
+void pmb_habits_find(struct exact *engine);
 
 /* ---- harness.c ---- */
 

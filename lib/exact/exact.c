@@ -34,6 +34,7 @@ __attribute__((noinline)) void pmb_exact_free(struct exact *engine)
 int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_mark, void *data)
 {
 	bool has_marks = on_mark != NULL;
+	int saved = errno;
 
 	/* A child shares the translated code with its parent, and must not write to it. */
 	if (engine->process != getpid())
@@ -55,6 +56,7 @@ int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_
 				      .marks_granted = engine->marks_left };
 	begun = engine;
 	pmb_signals_watch(engine);
+	errno = saved;
 	return 0;
 }
 

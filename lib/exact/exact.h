@@ -64,6 +64,9 @@ int pmb_exact_misses(struct exact *engine, struct miss_tally *tally, struct aren
  */
 int pmb_exact_feed(struct exact *engine, struct model *model);
 
+/* While muted, the model's state moves on and its misses are not counted. */
+void pmb_exact_mute(struct exact *engine, bool muted);
+
 /* NULL, or why the model has missed an access. The counts are still whole. */
 const char *pmb_exact_feed_declined(const struct exact *engine);
 

@@ -235,6 +235,12 @@ int pmb_exact_feed(struct exact *engine, struct model *model)
 	return 0;
 }
 
+void pmb_exact_mute(struct exact *engine, bool muted)
+{
+	if (engine->feed.model)
+		pmb_model_mute(engine->feed.model, muted);
+}
+
 const char *pmb_exact_feed_declined(const struct exact *engine)
 {
 	return engine->feed.declined[0] ? engine->feed.declined : NULL;

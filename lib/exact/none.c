@@ -59,6 +59,11 @@ void pmb_exact_totals(struct exact *engine, struct tally_totals *totals)
 	*totals = (struct tally_totals){ 0 };
 }
 
+void pmb_exact_mute(struct exact *engine, bool muted)
+{
+	(void)engine, (void)muted;
+}
+
 int pmb_exact_misses(struct exact *engine, struct miss_tally *tally, struct arena *arena)
 {
 	(void)engine, (void)tally, (void)arena;

@@ -27,6 +27,8 @@ static const struct allocator allocators[ALLOCATOR_COUNT] = {
 	{ "_ZnamSt11align_val_tRKSt9nothrow_t", 0, -1 },
 };
 
+static const char *const hiders[] = { "strdup", "__strdup", "strndup" };
+
 struct symbols {
 	const Elf64_Sym *table;
 	const char *names;
@@ -119,6 +121,11 @@ static void read_symbols(struct object *object, const struct symbols *symbols)
 
 	if (index)
 		object->meter = object->bias + symbols->table[index].st_value;
+	for (size_t i = 0; i < PMB_LENGTH(object->hiders) && find_symbol(symbols, "__asan_init");
+	     i++) {
+		index = find_symbol(symbols, hiders[i]);
+		object->hiders[i] = index ? object->bias + symbols->table[index].st_value : 0;
+	}
 	for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
 		index = find_symbol(symbols, allocators[i].name);
 		if (index)

@@ -210,6 +210,7 @@ int pmb_exact_tally(struct exact *engine, struct tally *tally, struct arena *are
 		items && index_of_site && tally->instructions && tally->edges && tally->objects;
 	if (has_memory) {
 		pmb_exact_totals(engine, &tally->totals);
+		pmb_habits_find(engine);
 		list_instructions(engine, tally, items, index_of_site);
 		list_edges(engine, tally, items, index_of_site);
 	}

@@ -30,6 +30,9 @@ enum instruction_flag {
 	INSTRUCTION_FIXED = 1 << 3,   /* Its memory is at an address relative to the code. */
 	INSTRUCTION_DISPATCH = 1 << 4, /* Asks what the CPU can do: cpuid, an ID register. */
 	INSTRUCTION_INDEXED = 1 << 5,  /* Its memory's address has an index register. */
+	/* These two are known only in a short body. */
+	INSTRUCTION_WALKS = 1 << 6, /* Its memory's address moves on in steps. */
+	INSTRUCTION_TOTAL = 1 << 7, /* It reads one unmoving place, to which the body stores. */
 };
 
 struct tally_instruction {

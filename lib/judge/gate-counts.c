@@ -104,6 +104,10 @@ static bool excuse_missing(struct pair *pair, enum work_count count)
 	if (!has_new)
 		pmb_pair_doubt(pair, "%s could not be counted in this run%s%s",
 			       pmb_work_names[count], colon(new->reason), new->reason);
+	else if (!pmb_verdict_keeps_figures(pair->before.benchmark->verdict))
+		pmb_pair_doubt(pair, "the old case has no counts (%s): %s",
+			       pmb_verdict_names[pair->before.benchmark->verdict],
+			       pair->before.benchmark->reason);
 	else
 		pmb_pair_doubt(pair, "the baseline has no count of %s%s%s; save it again",
 			       pmb_work_names[count], colon(old->reason), old->reason);
@@ -191,9 +195,7 @@ void pmb_pair_judge_models(struct pair *pair)
 	bool same_caches = memcmp(&old->geometry, &new->geometry, sizeof(old->geometry)) == 0;
 
 	if (!old->present) {
-		if (new->present)
-			pmb_pair_remark(pair,
-					"misses are not judged: the baseline has no modelled ones");
+		pmb_pair_remark(pair, "misses are not judged: the baseline has no modelled ones");
 		return;
 	}
 	for (enum model_count count = 0; count < MODEL_COUNT; count++) {

@@ -8,6 +8,8 @@
 /* About what one vector instruction moves: it puts a rep and a loop on one scale. */
 #define REP_BYTES_PER_INSTRUCTION 32
 
+#define ONE_RUNNER "build both versions on one runner and use pmbench compare old.so new.so"
+
 enum excuse {
 	EXCUSE_NONE,
 	EXCUSE_DISPATCH,
@@ -154,6 +156,22 @@ static void list_left_out(struct pair *pair, const struct match *match, enum exc
 			pmb_count_text(count_of(match->after, WORK_INSTRUCTIONS)).text);
 }
 
+/* A library makes nearly all of these calls for the project, and a new build seldom adds any. */
+static void doubt_new_calls(struct pair *pair, const struct match *match)
+{
+	for (enum work_count count = WORK_SYSCALLS; count <= WORK_ALLOCATIONS; count++) {
+		double before = count_of(match->before, count),
+		       after = count_of(match->after, count);
+
+		if (after > before * (1 + pair->tolerance) && !pmb_counts_equal(before, after))
+			pmb_pair_doubt(
+				pair,
+				"%s rose from %s to %s in %s, of which this machine has another build; " ONE_RUNNER,
+				pmb_work_names[count], pmb_digits_text(before).text,
+				pmb_digits_text(after).text, match->after->name);
+	}
+}
+
 void pmb_pair_leave_out_objects(struct pair *pair)
 {
 	struct matches matches = match_objects(pair);
@@ -172,6 +190,8 @@ void pmb_pair_leave_out_objects(struct pair *pair)
 		leave_out(pair, &pair->before, match->before, excuse);
 		leave_out(pair, &pair->after, match->after, excuse);
 		list_left_out(pair, match, excuse);
+		if (excuse == EXCUSE_BUILD)
+			doubt_new_calls(pair, match);
 		if (!count++)
 			first = (match->after ? match->after : match->before)->name;
 	}
@@ -179,8 +199,7 @@ void pmb_pair_leave_out_objects(struct pair *pair)
 	if (!count || !(share > 0.5))
 		return;
 	pair->incomparable = true;
-	pmb_pair_doubt(
-		pair,
-		"%s of the work is in %s%s, whose code differs on this machine; build both versions on one runner and use pmbench compare old.so new.so",
-		pmb_percent_text(share).text, first, count > 1 ? " and others" : "");
+	pmb_pair_doubt(pair,
+		       "%s of the work is in %s%s, whose code differs on this machine; " ONE_RUNNER,
+		       pmb_percent_text(share).text, first, count > 1 ? " and others" : "");
 }

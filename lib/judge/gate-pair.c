@@ -4,6 +4,8 @@
 
 #include "judge/gate-pair.h"
 
+#define ADDRESS_FACTOR 1.1 /* A larger rise is not down to addresses. */
+
 void pmb_pair_differ(struct pair *pair, struct difference difference)
 {
 	struct arena *arena = &pair->result->arena;
@@ -73,6 +75,12 @@ static void remark_on_causes(struct pair *pair)
 	if (*old->compiler && *new->compiler && strcmp(old->compiler, new->compiler))
 		pmb_pair_remark(pair, "the compiler changed from %s to %s", old->compiler,
 				new->compiler);
+	if (pair->result->randomised &&
+	    pair->after.work[WORK_INSTRUCTIONS] <
+		    ADDRESS_FACTOR * pair->before.work[WORK_INSTRUCTIONS])
+		pmb_pair_remark(
+			pair,
+			"addresses are random here, so work that hashes pointers varies; setarch -R fixes them");
 	if (!old->work.varies && !new->work.varies)
 		return;
 	if (memcmp(&old->work.window, &new->work.window, sizeof(struct window)))

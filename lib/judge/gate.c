@@ -48,6 +48,7 @@ struct gate {
 	struct arena scratch;
 	struct names old;	   /* The baseline's cases. */
 	struct names old_left_out; /* Those that its run passed over. */
+	struct names left_out;	   /* Those that this run passed over. */
 	struct names existing;	   /* This run's cases, with those that it passed over. */
 	struct names families;	   /* Of those. */
 	regex_t filter;
@@ -101,8 +102,10 @@ static void index_names(struct gate *gate)
 		pmb_names_add(&gate->scratch, &gate->old_left_out, *name, name);
 	PMB_EACH(benchmark, gate->result->benchmarks, gate->result->benchmark_count)
 		add_existing(gate, benchmark->name);
-	PMB_EACH(name, now->left_out, now->left_out_count)
+	PMB_EACH(name, now->left_out, now->left_out_count) {
+		pmb_names_add(&gate->scratch, &gate->left_out, *name, name);
 		add_existing(gate, *name);
+	}
 }
 
 static bool was_skipped(const struct benchmark *old)
@@ -163,11 +166,21 @@ static void judge_case(struct gate *gate, struct benchmark *benchmark, double to
 	benchmark->comparison.overruled = benchmark->verdict != own;
 }
 
+static bool lacks_share(const struct gate *gate, const struct benchmark *old)
+{
+	const struct selection *selection = &gate->result->selection;
+
+	return selection->meant_whole && selection->shards &&
+	       pmb_names_find(&gate->left_out, old->name);
+}
+
 static bool has_vanished(const struct gate *gate, const struct benchmark *old)
 {
-	if (old->comparison.vanished || pmb_names_find(&gate->existing, old->name))
+	if (old->comparison.vanished)
 		return false;
-	if (old->sized && pmb_names_find(&gate->families, old->family))
+	if (!lacks_share(gate, old) &&
+	    (pmb_names_find(&gate->existing, old->name) ||
+	     (old->sized && pmb_names_find(&gate->families, old->family))))
 		return false;
 	return !gate->filtered || regexec(&gate->filter, old->name, 0, NULL, 0) == 0;
 }
@@ -188,7 +201,9 @@ static void add_vanished(struct gate *gate)
 		added->work.reason = "the case did not run";
 		leave_unjudged(
 			result, added,
-			"it is in the baseline but has vanished; if that is meant, save a new baseline");
+			lacks_share(gate, old)
+				? "its share of the suite is missing; give report all the shares"
+				: "it is in the baseline but has vanished; if that is meant, save a new baseline");
 	}
 	if (gate->filtered)
 		regfree(&gate->filter);

@@ -73,7 +73,9 @@ static void count_accesses(struct census *census, const struct tally_instruction
 	} else {
 		census->data_reads += reads;
 		census->data_writes += writes;
-		census->indexed_writes += instruction->flags & INSTRUCTION_INDEXED ? writes : 0;
+		census->total_reads += instruction->flags & INSTRUCTION_TOTAL ? reads : 0;
+		if (instruction->flags & (INSTRUCTION_INDEXED | INSTRUCTION_WALKS))
+			census->indexed_writes += writes;
 	}
 }
 
@@ -161,6 +163,15 @@ struct census pmb_census(const struct tally *tally)
 static bool is_in(const struct tally *tally, const struct tally_instruction *instruction)
 {
 	return pmb_tally_find(tally, instruction->address) != FLOW_NONE;
+}
+
+uint64_t pmb_census_shared(const struct tally *opening, const struct tally *counted)
+{
+	uint64_t shared = 0;
+
+	PMB_EACH(instruction, opening->instructions, opening->instruction_count)
+		shared += is_in(counted, instruction) ? instruction->count : 0;
+	return shared;
 }
 
 uint64_t pmb_census_hoisted(const struct tally *opening, const struct tally *counted)

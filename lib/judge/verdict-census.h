@@ -11,6 +11,7 @@ struct census {
 	double calls;
 	double idle; /* In loops that only count, which is what GCC leaves of dead ones at -O1. */
 	double data_reads, data_writes;	  /* Through a pointer or an index. */
+	double total_reads;		  /* Those of the reads that fetch a running total. */
 	double indexed_writes;		  /* Those of the writes that go into a table. */
 	double frame_reads, frame_writes; /* Of the stack, at a fixed offset. */
 	double fixed_reads, fixed_writes; /* Of static variables. */
@@ -25,6 +26,9 @@ struct census pmb_census(const struct tally *tally);
  * measured loop. That is where compilers put what they hoist.
  */
 uint64_t pmb_census_hoisted(const struct tally *opening, const struct tally *counted);
+
+/* How many of the first iteration's instructions were in code that the counted ones ran too. */
+uint64_t pmb_census_shared(const struct tally *opening, const struct tally *counted);
 
 /* "1 instruction", "2.5 instructions". */
 struct counted_text {

@@ -127,12 +127,15 @@ static void fail_flat(struct result *result, const struct sized_case *one,
 					 pmb_size_text((uint64_t)one->evidence->moved_bytes).text);
 		cause = "it stops short of what it declares, or the rest was optimised away; pass the whole result to pmbench_keep()";
 	}
+	if (one->evidence->called)
+		cause = "the compiler replaced the loop with a formula or removed it; make the function store each step's value";
 	benchmark->verdict = VERDICT_OK;
 	pmb_benchmark_fail(result, benchmark, VERDICT_NOT_SCALING,
 			   "the body runs %s at size %" PRIu64 " as at size %" PRIu64
-			   ", and %s: %s, or declare constant work with pmbench_items(b, 1)",
+			   ", and %s: %s, or declare constant work with %s",
 			   pmb_counted_text(one->evidence->instructions, "instruction").text,
-			   benchmark->size, witness->benchmark->size, finding, cause);
+			   benchmark->size, witness->benchmark->size, finding, cause,
+			   one->evidence->called ? "--items 1" : "pmbench_items(b, 1)");
 }
 
 /* ---- Growth ---- */

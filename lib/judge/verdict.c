@@ -10,9 +10,16 @@
 #define BYTES_PER_INSTRUCTION 64
 /* Just before an honest loop too, there are trip counts and the last steps of set-up. */
 #define HOISTED_MIN 32
+#define HOISTED_FACTOR 100
+/* How far the first iteration may be from the rest, by factor and by instructions. */
+#define FIRST_FACTOR 1.5
+#define FIRST_SLACK 1000
+/* With less of its work in the same code, it was initialising something. */
+#define FIRST_SHARE 0.2
 
 #define KEEP_ADVICE                                                                                \
 	"pass the result to pmbench_keep() and the inputs to pmbench_opaque(), both inside the loop"
+#define RESTORE_ADVICE "if the body uses up its input, restore it with PMBENCH_LOOP_WITH"
 #define OPAQUE_ADVICE "pass its inputs to pmbench_opaque() inside the loop"
 
 struct trial {
@@ -55,6 +62,16 @@ static void judge_total(const struct trial *trial)
 		fail_empty_body(trial);
 }
 
+/* As in `sum += f(x)`, where the addition is all that is left. */
+static bool only_uses_hoisted(const struct trial *trial)
+{
+	const struct census *census = &trial->census;
+
+	return trial->facts->hoisted && census->computing > 0 && census->calls == 0 &&
+	       census->data_reads == census->total_reads &&
+	       (double)trial->hoisted >= HOISTED_FACTOR * census->instructions;
+}
+
 static void judge_eliminated(const struct trial *trial)
 {
 	const struct census *census = &trial->census;
@@ -64,6 +81,14 @@ static void judge_eliminated(const struct trial *trial)
 	/* A loop that only counts may be a delay on purpose, but not if it claims bytes. */
 	double computing = census->computing - (trial->benchmark->bytes ? census->idle : 0);
 
+	if (only_uses_hoisted(trial)) {
+		pmb_benchmark_fail(
+			trial->result, trial->benchmark, VERDICT_ELIMINATED,
+			"the work of %s:%u was hoisted: %s ran once, before the loop, and the body only uses the result (%s); " OPAQUE_ADVICE,
+			trial->facts->hoisted_at.file, trial->facts->hoisted_at.line,
+			pmb_counted_text((double)trial->hoisted, "instruction").text, ran.text);
+		return;
+	}
 	/* A call to an empty function is how the cost of a call is measured. */
 	if (computing > 0 || census->data_reads > 0 || census->calls > 0)
 		return;
@@ -111,7 +136,8 @@ static void gather_evidence(const struct trial *trial, struct evidence *evidence
 			(double)(totals->work[WORK_REP_BYTES] + totals->syscall_bytes) / iterations,
 		.allocated_bytes = (double)allocated / iterations,
 		.moved_bytes = (double)(moved + allocated) / iterations,
-		.data_reads = trial->census.data_reads,
+		.data_reads = trial->census.data_reads - trial->census.total_reads,
+		.called = trial->facts->called,
 		.data_writes = trial->census.data_writes,
 		/* Unoptimised code adds its index to the address beforehand. */
 		.indexed_writes = trial->facts->optimized || trial->facts->called
@@ -148,6 +174,20 @@ static void judge_impossible(const struct trial *trial, struct evidence *evidenc
 	evidence->impossible = true;
 }
 
+static void note_first_iteration(const struct trial *trial)
+{
+	const struct tally *opening = trial->facts->opening;
+	double first = (double)opening->totals.work[WORK_INSTRUCTIONS];
+	double later = trial->census.instructions;
+
+	if (fmax(first, later) > FIRST_FACTOR * fmin(first, later) + FIRST_SLACK &&
+	    (double)pmb_census_shared(opening, trial->facts->counted) > FIRST_SHARE * first)
+		pmb_benchmark_note(
+			trial->result, trial->benchmark,
+			"its first iteration ran %s, and those that were counted %.0f; " RESTORE_ADVICE,
+			pmb_counted_text(first, "instruction").text, later);
+}
+
 static void add_notes(const struct trial *trial)
 {
 	const struct run_facts *facts = trial->facts;
@@ -160,7 +200,9 @@ static void add_notes(const struct trial *trial)
 	if (benchmark->work.varies)
 		pmb_benchmark_note(
 			trial->result, benchmark,
-			"the work varies between iterations, so its counts are means; if the body uses up its input, restore it with PMBENCH_LOOP_WITH");
+			"the work varies between iterations, so its counts are means; " RESTORE_ADVICE);
+	else if (facts->opening)
+		note_first_iteration(trial);
 	if (benchmark->verdict != VERDICT_OK || facts->called)
 		return;
 	if (trial->census.idle > 0.5 * trial->census.instructions)

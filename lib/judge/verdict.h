@@ -19,6 +19,7 @@ struct run_facts {
 struct evidence {
 	bool exact;	 /* Otherwise nothing below is known. */
 	bool hidden;	 /* System calls did work that cannot be counted. */
+	bool called;	 /* By --call. */
 	bool impossible; /* That verdict was given here, and a better one may replace it. */
 	/* Per iteration: */
 	double instructions;

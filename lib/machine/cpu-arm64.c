@@ -27,7 +27,7 @@ static const char *read_name(int cpu, struct arena *arena)
 	unsigned int implementer, part;
 
 	if (!id && getauxval(AT_HWCAP) & HWCAP_CPUID)
-		__asm__ __volatile__("mrs %0, midr_el1" : "=r"(id));
+		__asm__ __volatile__("yield; mrs %0, midr_el1" : "=r"(id));
 	implementer = id >> 24 & 0xff;
 	part = id >> 4 & 0xfff;
 	PMB_EACH(core, cores, PMB_LENGTH(cores)) {

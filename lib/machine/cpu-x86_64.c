@@ -1,8 +1,8 @@
 /* Each cpuid traps in a guest, so each leaf is asked once. */
+#include "base/cpuid.h"
 #include "machine/cpu.h"
 
 #ifdef __x86_64__
-#include <cpuid.h>
 #include <pthread.h>
 #include <string.h>
 #include <ucontext.h>
@@ -15,28 +15,16 @@
 
 flush_fn pmb_flush_clflushopt, pmb_flush_clflush;
 
-struct leaf {
-	uint32_t a, b, c, d;
-};
-
 static struct {
 	struct leaf vendor, basic, structured;
 } leaves;
 
-static struct leaf cpuid(uint32_t number, uint32_t subleaf)
-{
-	struct leaf leaf;
-
-	__cpuid_count(number, subleaf, leaf.a, leaf.b, leaf.c, leaf.d);
-	return leaf;
-}
-
 static void ask_leaves(void)
 {
-	leaves.vendor = cpuid(0, 0);
-	leaves.basic = cpuid(1, 0);
+	leaves.vendor = pmb_cpuid(0, 0);
+	leaves.basic = pmb_cpuid(1, 0);
 	if (leaves.vendor.a >= 7)
-		leaves.structured = cpuid(7, 0);
+		leaves.structured = pmb_cpuid(7, 0);
 }
 
 static void need_leaves(void)
@@ -96,8 +84,8 @@ static const char *read_features(struct arena *arena)
 static const char *read_name(bool hypervisor, struct arena *arena)
 {
 	const uint32_t id = leaves.basic.a;
-	const struct leaf brand[4] = { cpuid(EXTENDED + 2, 0), cpuid(EXTENDED + 3, 0),
-				       cpuid(EXTENDED + 4, 0) };
+	const struct leaf brand[4] = { pmb_cpuid(EXTENDED + 2, 0), pmb_cpuid(EXTENDED + 3, 0),
+				       pmb_cpuid(EXTENDED + 4, 0) };
 	const char *name = (const char *)brand + strspn((const char *)brand, " ");
 	int length = (int)strlen(name);
 
@@ -122,7 +110,7 @@ void pmb_cpu_identify(struct machine *machine, int cpu, struct arena *arena)
 static struct tlb_shape amd_tlb(void)
 {
 	static const uint8_t ways[16] = { 0, 1, 2, 3, 4, 6, 8, 8, 16, 0, 32, 48, 64, 96, 128 };
-	const uint32_t level2 = cpuid(EXTENDED + 6, 0).b;
+	const uint32_t level2 = pmb_cpuid(EXTENDED + 6, 0).b;
 
 	return (struct tlb_shape){ level2 >> 16 & 0xfff, ways[level2 >> 28] };
 }
@@ -141,7 +129,7 @@ static struct tlb_shape intel_tlb(void)
 	uint32_t last = 0;
 
 	for (uint32_t i = 0; leaves.vendor.a >= INTEL_TLB_LEAF && i <= last; i++) {
-		const struct leaf leaf = cpuid(INTEL_TLB_LEAF, i);
+		const struct leaf leaf = pmb_cpuid(INTEL_TLB_LEAF, i);
 		const uint32_t type = leaf.d & 0x1f, ways = leaf.b >> 16, small_pages = leaf.b & 1;
 
 		if (i == 0)

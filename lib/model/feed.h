@@ -62,6 +62,8 @@ void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
 /* Fetch a line of code, unless that would evict another. True if it was fetched. */
 bool pmb_model_fetch_freely(struct model *model, uint64_t line, struct site_misses *site);
 
+void pmb_model_mute(struct model *model, bool muted);
+
 /* It ran out of memory, so its footprint and causes are not whole. */
 bool pmb_model_failed(const struct model *model);
 

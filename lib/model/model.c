@@ -22,7 +22,7 @@ struct model {
 	struct far_cache l2, llc;
 	uint64_t clock;
 	uint64_t streamed_line; /* Plus 1. Stores to it are being combined. */
-	bool has_one_line_size, has_shortcut;
+	bool has_one_line_size, has_shortcut, muted;
 	struct model_options options;
 	struct model_totals totals;
 	struct line_set footprint;
@@ -106,6 +106,11 @@ const struct model_options *pmb_model_options(const struct model *model)
 	return &model->options;
 }
 
+void pmb_model_mute(struct model *model, bool muted)
+{
+	model->muted = muted;
+}
+
 bool pmb_model_failed(const struct model *model)
 {
 	return model->arena.failed;
@@ -113,8 +118,8 @@ bool pmb_model_failed(const struct model *model)
 
 static void count_miss(struct model *model, enum cache_level level, struct site_misses *site)
 {
-	model->totals.misses[level]++;
-	site->counts[level]++;
+	model->totals.misses[level] += !model->muted;
+	site->counts[level] += !model->muted;
 }
 
 static void find_cause(struct model *model, enum cache_level level, uint64_t line, bool hit)
@@ -125,9 +130,10 @@ static void find_cause(struct model *model, enum cache_level level, uint64_t lin
 	if (hit)
 		return;
 	if (pmb_line_set_add(&witness->seen, line, &model->arena))
-		model->totals.causes[level][MISS_COMPULSORY]++;
+		model->totals.causes[level][MISS_COMPULSORY] += !model->muted;
 	else
-		model->totals.causes[level][would_fit ? MISS_CONFLICT : MISS_CAPACITY]++;
+		model->totals.causes[level][would_fit ? MISS_CONFLICT : MISS_CAPACITY] +=
+			!model->muted;
 }
 
 /* Returns `hit`. */
@@ -192,7 +198,8 @@ static void stream_line(struct model *model, uint64_t address, struct site_misse
 	pmb_line_set_add(&model->footprint, line, &model->arena);
 	for (enum cache_level level = CACHE_L1D; level <= CACHE_LLC; level++) {
 		count_miss(model, level, site);
-		model->totals.causes[level][MISS_COMPULSORY] += model->options.causes;
+		model->totals.causes[level][MISS_COMPULSORY] +=
+			model->options.causes && !model->muted;
 	}
 }
 
@@ -303,6 +310,7 @@ void pmb_model_follow(struct model *model, const uint32_t *notes, size_t count,
 		}
 		follow_fetches(model, fetches, fetch_count, steps, sites);
 		model->totals.misses[MODEL_BRANCH_MISSES] +=
-			pmb_predict(model->predictor, branches, batch - fetch_count, steps, sites);
+			pmb_predict(model->predictor, branches, batch - fetch_count, steps,
+				    model->muted ? NULL : sites);
 	}
 }

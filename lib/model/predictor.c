@@ -102,7 +102,7 @@ uint64_t pmb_predict(struct predictor *predictor, const uint32_t *notes, size_t 
 			missed = mispredicts_direction(predictor, &history, site,
 						       NOTE_KIND(*note) == NOTE_TAKEN);
 		}
-		if (missed) {
+		if (missed && sites) {
 			sites[site].counts[MODEL_BRANCH_MISSES]++;
 			misses++;
 		}

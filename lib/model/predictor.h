@@ -30,7 +30,7 @@ struct predictor {
 	struct target targets[PREDICTOR_TARGETS];
 };
 
-/* Predict and learn from notes of branches. Returns how many were mispredicted. */
+/* Predict and learn from notes of branches. Returns how many missed, or 0 without `sites`. */
 uint64_t pmb_predict(struct predictor *predictor, const uint32_t *notes, size_t count,
 		     const struct step *steps, struct site_misses *sites);
 

@@ -14,6 +14,8 @@ static bool symbols_dispatch(const struct image *image, const char *table_name)
 		"__x86_get_cpuid_feature_leaf",
 	};
 	const elf_section *table = pmb_image_section(image, table_name);
+	/* Where pmbench is linked in, the first two are its own. */
+	const size_t own = pmb_image_section(image, "pmb_gates") ? 2 : 0;
 	size_t count;
 	const elf_symbol *symbols = pmb_image_symbols(image, table, &count);
 
@@ -22,7 +24,7 @@ static bool symbols_dispatch(const struct image *image, const char *table_name)
 			if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
 				return true;
 		} else if (pmb_name_index(
-				   queries, PMB_LENGTH(queries),
+				   queries + own, PMB_LENGTH(queries) - own,
 				   pmb_image_string(image, table->sh_link, symbol->st_name)) >= 0) {
 			return true;
 		}
@@ -56,15 +58,18 @@ static bool has_cpuid(struct bytes code)
 	return false;
 }
 
-/* mrs from MIDR_EL1 or one of the ID_AA64 registers. */
+/* mrs from MIDR_EL1 or one of the ID_AA64 registers. pmbench's own comes after a yield. */
 static bool reads_id_register(struct bytes code)
 {
+	uint32_t previous = 0;
+
 	for (size_t at = 0; at + 4 <= code.size; at += 4) {
 		uint32_t word;
 
 		memcpy(&word, code.data + at, sizeof(word));
-		if ((word & 0xfffff800) == 0xd5380000)
+		if ((word & 0xfffff800) == 0xd5380000 && previous != 0xd503203f)
 			return true;
+		previous = word;
 	}
 	return false;
 }

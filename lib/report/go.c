@@ -11,6 +11,7 @@
 struct units {
 	struct arena arena;
 	struct names sources;
+	struct names capitalised; /* The cases whose names need no change. */
 };
 
 /* Go splits fields at all of Unicode's spaces. Cleaning has dealt with the others. */
@@ -75,20 +76,31 @@ static void declare(struct sheet *sheet, const struct figure *figure)
 		pmb_figure_is_deterministic(figure) ? " assume=exact" : "", source);
 }
 
+/* It must not begin in lower case, nor become that of another case. */
+static const char *go_name(struct sheet *sheet, const char *name)
+{
+	const struct units *units = sheet->data;
+	const char *capital;
+
+	if (*name < 'a' || *name > 'z')
+		return name;
+	capital = pmb_arena_printf(&sheet->arena, "%c%s", *name - 'a' + 'A', name + 1);
+	return pmb_names_find(&units->capitalised, capital)
+		       ? pmb_arena_printf(&sheet->arena, "_%s", name)
+		       : capital;
+}
+
 /* The pass comes last, where a name's own "-8" would be taken for a number of processors. */
 static void put_series(struct sheet *sheet, const struct benchmark *benchmark, enum scope scope)
 {
 	struct figures series = pmb_series(&sheet->arena, benchmark, scope);
-	const char *name = benchmark->name;
 
 	if (!series.count)
 		return;
 	PMB_EACH(figure, series.items, series.count)
 		declare(sheet, figure);
 	fputs("Benchmark", sheet->file);
-	if (*name >= 'a' && *name <= 'z')
-		fputc(*name++ - 'a' + 'A', sheet->file);
-	put_word(sheet, name);
+	put_word(sheet, go_name(sheet, benchmark->name));
 	fprintf(sheet->file, "/cache=%s\t%s", pmb_scope_names[scope],
 		pmb_plain_text(pmb_iterations(benchmark, scope == SCOPE_COLD)).text);
 	PMB_EACH(figure, series.items, series.count) {
@@ -122,6 +134,10 @@ int pmb_report_go(FILE *file, const struct result *result, const struct report_s
 	int err;
 
 	(void)style;
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
+		if (*benchmark->name >= 'A' && *benchmark->name <= 'Z')
+			pmb_names_add(&units.arena, &units.capitalised, benchmark->name, benchmark);
+	}
 	fprintf(file, "goos: linux\ngoarch: %s\ncpu: %s\n",
 		!strcmp(architecture, "x86_64")	   ? "amd64"
 		: !strcmp(architecture, "aarch64") ? "arm64"

@@ -78,8 +78,9 @@ static void put_model(FILE *file, const struct modelled *model, struct arena *ar
 	put_counts(file, "cold", model->cold.counts, MODEL_COUNT);
 	fputs(TABLE_END "<p><small>", file);
 	if (model->footprint >= 0)
-		pmb_html(file, "It touches %s of data, which fit in %s. ",
-			 pmb_size_text((uint64_t)fmin(model->footprint, 1e19)).text, model->fits);
+		pmb_html(file, "It touches %s%s of data%s%s. ", model->growing ? "over " : "",
+			 pmb_size_text((uint64_t)fmin(model->footprint, 1e19)).text,
+			 *model->fits ? ", which fit in " : "", model->fits);
 	for (size_t i = 0; i < count; i++)
 		pmb_html(file, "%m%s%m", i ? "" : "The model has ", caches[i].label,
 			 i + 1 < count ? ", " : ". ");

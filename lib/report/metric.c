@@ -185,7 +185,7 @@ static struct figures work_figures(struct arena *arena, const struct benchmark *
 		add(arena, &figures,
 		    count_figure(pmb_work_names[count], work->source, work->counts[count],
 				 work->reason));
-	if (benchmark->model.present)
+	if (benchmark->model.present && !benchmark->model.growing)
 		add_beside(
 			arena, &figures,
 			count_figure("footprint", SOURCE_MODELLED, benchmark->model.footprint, ""),

@@ -38,8 +38,9 @@ static int compare_sweeps(const void *left, const void *right)
 /* What an iteration touches, by the model or else as declared; 0 if neither says. */
 static double data_bytes(const struct benchmark *benchmark)
 {
-	return benchmark->model.footprint > 0 ? benchmark->model.footprint
-					      : (double)benchmark->bytes;
+	return benchmark->model.footprint > 0 && !benchmark->model.growing
+		       ? benchmark->model.footprint
+		       : (double)benchmark->bytes;
 }
 
 /* The size at which the data reach `bytes`. Past the last that is known, they grow in proportion.

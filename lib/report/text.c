@@ -201,7 +201,8 @@ const char *pmb_footprint_text(struct arena *arena, const struct modelled *model
 {
 	if (!model->present || !(model->footprint >= 0 && model->footprint < 0x1p64))
 		return "";
-	return pmb_arena_text(arena, pmb_size_text((uint64_t)model->footprint).text);
+	return pmb_arena_printf(arena, "%s%s", model->growing ? "over " : "",
+				pmb_size_text((uint64_t)model->footprint).text);
 }
 
 const char *pmb_join(struct arena *arena, const char *list, const char *item)

@@ -93,7 +93,8 @@ struct modelled {
 	double warm_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
 	double cold_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
 	double footprint; /* Bytes of data. */
-	const char *fits; /* "L1", "L2", "LLC" or "memory". */
+	bool growing;	  /* It had not stopped rising, so it is a lower bound. */
+	const char *fits; /* "L1", "L2", "LLC", "memory", or "" if that is not known. */
 };
 
 struct placement {
@@ -191,12 +192,14 @@ struct selection {
 	size_t merged_count;
 	const char **left_out; /* Cases that exist, but were filtered or sharded out. */
 	size_t left_out_count;
+	bool meant_whole; /* A share that is not there is missing. Not saved. */
 };
 
 struct result {
 	struct arena arena;
 	const char *version; /* Of the pmbench that measured it. */
 	bool counts_only;
+	bool randomised; /* Its addresses were. Not saved. */
 	struct machine machine;
 	struct selection selection;
 	struct benchmark *benchmarks;

@@ -107,6 +107,7 @@ static const struct type model = STRUCT(
 	FIELD("warm-causes", warm_causes, CAUSES, 0),
 	FIELD("cold-causes", cold_causes, CAUSES, 0),
 	FIELD("footprint", footprint, NUMBER, 0),
+	FIELD("growing", growing, FLAG, 0),
 	FIELD("fits", fits, TEXT, 0));
 #undef OWNER
 

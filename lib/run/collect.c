@@ -206,7 +206,8 @@ static void note_gaps(const struct intake *intake)
 		pmb_benchmark_note(intake->result, benchmark, "its work was not counted: %s",
 				   benchmark->work.reason);
 	else if (benchmark->work.source == SOURCE_EXACT && *benchmark->model.reason)
-		pmb_benchmark_note(intake->result, benchmark, "its misses were not modelled: %s",
+		pmb_benchmark_note(intake->result, benchmark, "%s misses were not modelled: %s",
+				   benchmark->model.present ? "some of its" : "its",
 				   benchmark->model.reason);
 	if (intake->collector->options->call && !benchmark->sized)
 		pmb_benchmark_note(intake->result, benchmark,

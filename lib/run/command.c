@@ -64,11 +64,25 @@ int pmb_prepare(const struct options *options, struct result **baseline)
 	return !err && options->baseline ? pmb_result_load(baseline, options->baseline) : err;
 }
 
+/* A judged count rose, within the tolerance. */
+static bool crept_up(const struct comparison *comparison)
+{
+	PMB_EACH(difference, comparison->differences, comparison->difference_count) {
+		if (difference->outcome == OUTCOME_SAME && difference->after > difference->before)
+			return true;
+	}
+	return false;
+}
+
 /* Why the result must not replace the baseline that it was judged against, or NULL. */
 static const char *unfit_as_baseline(const struct result *result, const struct result *baseline)
 {
 	if (pmb_result_status(result) != STATUS_OK)
 		return "a case failed; to accept the change, run --save without --baseline";
+	PMB_EACH(benchmark, result->benchmarks, result->benchmark_count) {
+		if (crept_up(&benchmark->comparison))
+			return "a case does more work, and small rises would add up; to accept it, run --save without --baseline";
+	}
 	if (result->selection.left_out_count)
 		return "this run covers only some of the cases";
 	PMB_EACH(old, baseline->benchmarks, baseline->benchmark_count) {
@@ -154,10 +168,10 @@ enum exit_status pmb_present(const struct options *options, struct result *resul
 	if (baseline && pmb_judge_baseline(result, baseline, options->tolerance))
 		return pmb_refuse();
 	status = pmb_result_status(result);
-	print_notes(result);
 	/* Neither failure keeps the result from reaching the other place. */
 	if (options->save && save(options, result, baseline) && pmb_refuse())
 		status = PMB_MAX(status, STATUS_USAGE);
+	print_notes(result);
 	if (pmb_report(format, result, options->output, options->plot) && pmb_refuse())
 		status = PMB_MAX(status, STATUS_USAGE);
 	return status;

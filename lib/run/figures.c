@@ -44,6 +44,24 @@ static void take_misses(const struct model_options *ran, const struct model_tota
 	}
 }
 
+/* Whether the rest of its data would fit is unknown, and so are the misses where they might. */
+static void withhold_unsettled(const struct origin *origin, struct modelled *model)
+{
+	model->growing = true;
+	for (size_t level = CACHE_L1D; level < CACHE_LEVEL_COUNT; level++) {
+		if (model->footprint > (double)model->geometry.levels[level].size)
+			continue;
+		model->warm.counts[level] = NAN;
+		PMB_EACH(cause, model->warm_causes[level], MISS_CAUSE_COUNT)
+			*cause = NAN;
+		model->reason = keep(
+			origin,
+			"it was still reaching new data when the model stopped; have one iteration go through all of it");
+		if (level == CACHE_LLC)
+			model->fits = "";
+	}
+}
+
 static void take_model(const struct origin *origin, struct modelled *model)
 {
 	const struct thread_report *thread = origin->thread;
@@ -64,6 +82,8 @@ static void take_model(const struct origin *origin, struct modelled *model)
 	model->footprint = ran.caches ? (double)report->warm.footprint : NAN;
 	if (ran.caches)
 		model->fits = fitting_level(model);
+	if (ran.caches && report->growing)
+		withhold_unsettled(origin, model);
 }
 
 static void take_measured(const struct origin *origin, const struct measured *measured,
@@ -209,6 +229,8 @@ static void add_model(struct modelled *total, const struct modelled *part)
 		add_numbers(total->cold_causes[level], part->cold_causes[level], MISS_CAUSE_COUNT);
 	}
 	/* Each thread has caches of its own in the model, and may share its data. */
+	total->growing |= part->growing;
+	total->reason = *total->reason ? total->reason : part->reason;
 	if (part->footprint > total->footprint) {
 		total->footprint = part->footprint;
 		total->fits = part->fits;

@@ -67,6 +67,7 @@ struct catalogue_entry {
 /* A module's benchmarks, by file and line. */
 struct catalogue {
 	const char *error;
+	bool randomised;  /* The host's addresses are. */
 	bool has_threads; /* Loading started threads, which a fork would lose. */
 	struct catalogue_entry *entries;
 	size_t count;
@@ -91,6 +92,7 @@ struct pass_report {
 
 struct model_report {
 	bool ran;
+	bool growing; /* The last iterations still reached much new data. */
 	const char *reason;
 	struct model_totals cold, warm; /* Of one iteration, and of `iterations`. */
 	uint64_t iterations;

@@ -247,6 +247,7 @@ static void describe(struct result *result, const struct suite *suite)
 
 	pmb_machine_describe(&result->machine, suite->settings->cpus.cpus[0], arena);
 	result->counts_only = options->counts_only;
+	result->randomised = suite->modules[0].catalogue.randomised;
 	selection->filter = pmb_arena_text(arena, options->filter ? options->filter : "");
 	selection->resized = options->size_count && !options->call;
 	selection->shard = options->shard;

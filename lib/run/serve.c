@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -67,6 +68,7 @@ static void write_catalogue(struct mailbox *mailbox, const struct module *module
 	if (!entries)
 		_exit(ENOMEM);
 	catalogue->count = module->count;
+	catalogue->randomised = !(PMB_MAX(personality(0xffffffff), 0) & ADDR_NO_RANDOMIZE);
 	catalogue->has_threads = pmb_other_threads(NULL, 0) > 0;
 	for (size_t i = 0; i < module->count; i++) {
 		const struct pmbench_benchmark_ *benchmark = module->benchmarks[i];

@@ -72,6 +72,28 @@ static bool sets_a_constant(const struct decoded *decoded)
 	return zeroes_a_register(decoded);
 }
 
+/* Zydis files swaps, extensions and shuffles with the moves. Between registers they are work. */
+static bool rearranges(const struct decoded *decoded)
+{
+	static const char *const copies[] = { "mov",	"movd",	  "movq",  "movaps", "movapd",
+					      "movups", "movupd", "movss", "movsd" };
+	const ZydisDecodedInstruction *info = &decoded->info;
+	const char *name = ZydisMnemonicGetString(info->mnemonic);
+
+	PMB_EACH(operand, decoded->operands, info->operand_count) {
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+			return false;
+	}
+	if (info->avx.mask.reg > ZYDIS_REGISTER_K0)
+		return true;
+	name += *name == 'v';
+	PMB_EACH(copy, copies, PMB_LENGTH(copies)) {
+		if (strcmp(name, *copy) == 0)
+			return false;
+	}
+	return strncmp(name, "movdq", 5) != 0 && strncmp(name, "kmov", 4) != 0;
+}
+
 static enum instruction_kind kind_of(const struct decoded *decoded)
 {
 	const ZydisDecodedInstruction *info = &decoded->info;
@@ -96,7 +118,9 @@ static enum instruction_kind kind_of(const struct decoded *decoded)
 	case ZYDIS_CATEGORY_PUSH:
 	case ZYDIS_CATEGORY_POP:
 	case ZYDIS_CATEGORY_DATAXFER:
-		return sets_a_constant(decoded) ? INSTRUCTION_CONSTANT : INSTRUCTION_MOVE;
+		if (sets_a_constant(decoded))
+			return INSTRUCTION_CONSTANT;
+		return rearranges(decoded) ? INSTRUCTION_OTHER : INSTRUCTION_MOVE;
 	default:
 		if (info->mnemonic == ZYDIS_MNEMONIC_NOP ||
 		    info->mnemonic == ZYDIS_MNEMONIC_ENDBR64)

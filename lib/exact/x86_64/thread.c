@@ -1,7 +1,7 @@
 /* The thread's saved state, and the cold code that saves it. */
-#include <cpuid.h>
 #include <stddef.h>
 
+#include "base/cpuid.h"
 #include "exact/x86_64/emit.h"
 
 #define ZERO_FLAG 0x40
@@ -39,9 +39,8 @@ static void swap_zones(struct exact *engine)
 void pmb_arch_prepare(struct exact *engine)
 {
 	struct cpu *cpu = &engine->cpu;
-	unsigned int eax, ebx, ecx, edx;
+	const uint32_t ecx = pmb_cpuid(1, 0).c;
 
-	__cpuid(1, eax, ebx, ecx, edx);
 	cpu->has_xsave = (ecx & bit_OSXSAVE) && (ecx & bit_AVX);
 	swap_zones(engine);
 	cpu->glue = engine->hot.at;

@@ -72,9 +72,12 @@ static void prefetch(uintptr_t start, size_t bytes)
 /* Eviction spares nothing, so the harness fetches back what it needs inside the round. */
 static void make_cold(struct body *body)
 {
+	int saved = errno;
+
 	pmb_team_meet(body->team);
 	if (body->leads && pmb_evict_all())
 		pmb_outcome_abort("%s; use --cache warm", pmb_error());
+	errno = saved;
 	pmb_team_meet(body->team);
 	prefetch((uintptr_t)body, offsetof(struct body, own));
 	prefetch((uintptr_t)(body->stepped ? pmb_gate_pause : pmb_gate_next_batch), 2 * LINE_BYTES);
@@ -152,6 +155,17 @@ static bool await_batch(struct body *body, uint64_t left, bool stepped)
 	return body->batch.iterations != 0;
 }
 
+/* The engine on which the statement of PMBENCH_LOOP_WITH runs, or NULL. */
+static struct exact *open_statement(struct body *body)
+{
+	struct exact *engine = body->batch.engine;
+
+	if (!body->batch.follows_statement || pmb_exact_begin(engine, 1, NULL, NULL))
+		return NULL;
+	pmb_exact_mute(engine, true);
+	return engine;
+}
+
 PMB_GATE_HANDLER pmb_on_next_batch(void *data, uint64_t left)
 {
 	read_after(data);
@@ -160,14 +174,24 @@ PMB_GATE_HANDLER pmb_on_next_batch(void *data, uint64_t left)
 
 PMB_GATE_HANDLER pmb_on_pause(void *data, uint64_t left)
 {
-	read_after(data);
-	return (struct gate_return){ await_batch(data, left, true), NULL };
+	struct body *body = data;
+	bool more;
+
+	read_after(body);
+	more = await_batch(body, left, true);
+	return (struct gate_return){ more, more ? open_statement(body) : NULL };
 }
 
 PMB_GATE_HANDLER pmb_on_resume(void *data, uint64_t unused)
 {
+	struct body *body = data;
+
 	(void)unused;
-	return open_batch(data);
+	if (body->batch.follows_statement) {
+		pmb_exact_end(body->batch.engine);
+		pmb_exact_mute(body->batch.engine, false);
+	}
+	return open_batch(body);
 }
 
 PMB_GATE_HIDDEN(pmb_gate_next_batch, pmb_on_next_batch);

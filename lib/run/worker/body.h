@@ -22,6 +22,7 @@ struct batch {
 	struct exact *engine; /* To count with, or NULL. */
 	struct pmu *pmu;      /* To read around it, or NULL. */
 	bool cold;
+	bool follows_statement; /* The engine also runs that of PMBENCH_LOOP_WITH, muted. */
 };
 
 /* Taken on each side of a batch. */

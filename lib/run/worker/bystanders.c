@@ -35,7 +35,7 @@ static bool is_member(pid_t thread, const pid_t *team, size_t team_size)
 }
 
 struct census {
-	size_t threads;
+	size_t threads, children;
 	uint64_t cpu_ns;
 	bool runnable;
 };
@@ -46,12 +46,26 @@ static bool is_runnable(pid_t thread)
 	char status[128];
 	const char *name_end;
 
-	pmb_sysfs_text(status, sizeof(status), "/proc/self/task/%d/stat", thread);
+	pmb_sysfs_text(status, sizeof(status), "/proc/%d/task/%d/stat", thread, thread);
 	name_end = strrchr(status, ')');
 	return name_end && (strncmp(name_end, ") R", 3) == 0 || strncmp(name_end, ") D", 3) == 0);
 }
 
-/* Of the threads that are not in the team. Without opendir, which allocates. */
+static void add_children(struct census *census, pid_t thread)
+{
+	char list[4096], *next = list;
+	clockid_t clock;
+
+	pmb_sysfs_text(list, sizeof(list), "/proc/self/task/%d/children", thread);
+	for (pid_t child; (child = (pid_t)strtol(next, &next, 10)) > 0; census->children++) {
+		census->runnable |= is_runnable(child);
+		if (clock_getcpuclockid(child, &clock) == 0)
+			census->cpu_ns += (uint64_t)read_clock(clock);
+	}
+}
+
+/* Of living children, and the threads that are not in the team. Without opendir, which allocates.
+ */
 static struct census take_census(const pid_t *team, size_t team_size)
 {
 	int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -67,6 +81,8 @@ static struct census take_census(const pid_t *team, size_t team_size)
 			pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
 
 			next += entry->d_reclen;
+			if (thread > 0)
+				add_children(&census, thread);
 			if (thread <= 0 || is_member(thread, team, team_size))
 				continue;
 			census.threads++;
@@ -96,7 +112,7 @@ static struct census await_idleness(const pid_t *team, size_t team_size)
 {
 	struct census census = take_census(team, team_size), before = { .runnable = true };
 
-	for (int tries = 0; census.threads && tries < IDLE_TRIES; tries++) {
+	for (int tries = 0; census.threads + census.children && tries < IDLE_TRIES; tries++) {
 		if (!before.runnable && !census.runnable && census.cpu_ns == before.cpu_ns)
 			break;
 		before = census;

@@ -23,15 +23,16 @@
 #define WINDOW_MAX 4096
 #define STEPPED_MAX 8
 #define WARMUP_MAX 16
-#define SETTLING_MAX ((uint64_t)1 << 18)
 #define SINGLE_CHECKS 3
 
 #define COUNTDOWN_INSTRUCTIONS 2
+#define GROWTH_SHARE 16 /* A footprint that gains one part in so many is not yet known. */
 
 struct counter {
 	struct runner *runner;
 	struct team *team;
 	struct model *model;
+	bool follows_statement;
 	bool declined;
 };
 
@@ -52,7 +53,9 @@ static uint64_t advance(struct counter *counter, uint64_t iterations, struct tal
 		return 0;
 	pmb_exact_reset(runner->engine);
 	pmb_body_run(&runner->body,
-		     (struct batch){ .iterations = iterations, .engine = runner->engine });
+		     (struct batch){ .iterations = iterations,
+				     .engine = runner->engine,
+				     .follows_statement = counter->follows_statement });
 	pmb_exact_totals(runner->engine, totals);
 	counter->declined = pmb_team_any(counter->team, pmb_exact_declined(runner->engine));
 	return pmb_team_max(counter->team, user_cost(totals) +
@@ -181,21 +184,24 @@ static void model_warm(struct counter *counter, uint64_t cost)
 {
 	const struct runner *runner = counter->runner;
 	struct model_report *report = &runner->report->model;
-	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, SETTLING_MAX);
+	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, UINT64_MAX);
 	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
 	uint64_t step = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
-	bool last = cost >= LONG_BODY;
 	struct model_totals before = report->cold;
 	struct tally_totals totals;
 
-	for (bool first = true;; first = false, before = report->warm) {
-		bool grew;
+	for (bool first = true, last = false;; first = false, before = report->warm) {
+		uint64_t gain;
+		bool unsettled;
 
 		advance(counter, step, &totals);
 		pmb_model_read(counter->model, &report->warm);
-		grew = pmb_team_any(counter->team, report->warm.footprint > before.footprint &&
-							   report->warm.footprint < overflow);
-		if (last || (!grew && (!first || cost >= TRAINS_ALONE)))
+		gain = report->warm.footprint - before.footprint;
+		report->growing = gain * GROWTH_SHARE > report->warm.footprint;
+		unsettled = (cost < LONG_BODY ? gain > 0 : report->growing) &&
+			    before.footprint < overflow;
+		if (last ||
+		    !pmb_team_any(counter->team, unsettled || (first && cost < TRAINS_ALONE)))
 			break;
 		last = 2 * step >= most;
 		step *= first || last ? 1 : 2;
@@ -223,10 +229,13 @@ static void finish_model(struct counter *counter, uint64_t cost)
 	const char *declined;
 
 	if (!counter->model) {
+		/* A cold round's statement runs before the eviction. */
+		counter->follows_statement = false;
 		start_model(counter);
 		advance(counter, 1, &totals);
 		pmb_model_read(counter->model, &report->cold);
 	}
+	counter->follows_statement = counter->runner->body.stepped;
 	model_warm(counter, cost);
 	if (counter->declined)
 		return;
@@ -251,7 +260,8 @@ static void count(struct counter *counter)
 		return;
 	report_tally(counter, &report->opening);
 	/* A long body's cold pass through the models is also the pass that is counted. */
-	if (cost >= LONG_BODY && model_affordable(counter, &totals))
+	if (cost >= LONG_BODY && !counter->runner->body.stepped &&
+	    model_affordable(counter, &totals))
 		start_model(counter);
 	cost = advance(counter, 1, &totals);
 	if (counter->model)
@@ -266,6 +276,11 @@ static void count(struct counter *counter)
 	report_tally(counter, &report->tally);
 	if (report->work.window.warmup > 1)
 		report->work.varies = varies(counter, &totals);
+	/* What the statement of PMBENCH_LOOP_WITH leaves in the caches is what the body finds. */
+	counter->follows_statement = counter->runner->body.stepped && !counter->declined &&
+				     model_affordable(counter, &totals);
+	if (counter->follows_statement)
+		cost = advance(counter, 1, &totals);
 	if (counter->model || model_affordable(counter, &totals))
 		finish_model(counter, cost);
 	else if (model_wanted(job))
@@ -305,9 +320,14 @@ void pmb_count_exactly(struct runner *runner)
 	count(&counter);
 	pmb_body_rest(&runner->body);
 	declined = pmb_exact_declined(runner->engine);
-	if (pmb_team_any(counter.team, declined))
-		pmb_outcome_text(reason, "%s",
-				 declined ? declined : "another thread was not counted");
+	if (pmb_team_any(counter.team, declined) && !declined)
+		declined = "another thread was not counted";
+	if (declined && counter.follows_statement)
+		pmb_outcome_text(&runner->report->model.reason,
+				 "the statement of PMBENCH_LOOP_WITH cannot be followed: %s",
+				 declined);
+	if (declined && !counter.follows_statement)
+		pmb_outcome_text(reason, "%s", declined);
 	else
 		accept_tally(runner);
 	pmb_exact_free(runner->engine);

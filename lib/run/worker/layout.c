@@ -57,6 +57,11 @@ void pmb_layout_settle_heap(void)
 	malloc_trim(0);
 }
 
+void pmb_layout_open_heap(void)
+{
+	leak(SMALLEST_CHUNK);
+}
+
 void pmb_layout_scatter(uint64_t seed)
 {
 	size_t page = (size_t)getpagesize();

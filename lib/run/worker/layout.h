@@ -14,6 +14,9 @@ struct stack {
 /* Leave malloc with no free chunks and an aligned top, whatever paths and options it has held. */
 void pmb_layout_settle_heap(void);
 
+/* Make this thread's heap now: which way that goes depends on a race with the other threads. */
+void pmb_layout_open_heap(void);
+
 /* The opposite, for a comparison: move what is mapped and allocated from now on, by `seed`. */
 void pmb_layout_scatter(uint64_t seed);
 

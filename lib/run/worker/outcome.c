@@ -152,8 +152,7 @@ void *pmb_outcome_attach(void *slot, const void *data, size_t bytes)
 
 	if (!copy)
 		pmb_outcome_abort(
-			"the body runs more than a million different instructions, which is "
-			"too many to report; measure a part of it");
+			"its threads run over two million different instructions in all, which is too many to report; measure a part of it");
 	return copy;
 }
 

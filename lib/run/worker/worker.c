@@ -230,6 +230,8 @@ static void *run_thread(void *data)
 
 	runner->worker->thread_ids[handle->thread_] = gettid();
 	place(runner);
+	if (handle->thread_)
+		pmb_layout_open_heap();
 	start_body(runner);
 	measure(runner);
 	pmb_body_finish(&runner->body);
