@@ -120,6 +120,23 @@ cachegrind_misses() {
 	holds '.benchmarks[0].reason | contains("store_nowhere")'
 }
 
+@test "the work of a child that outlives the loop is not passed over" {
+	module leaves tests/modules/leaves.c
+	measure 0 --counts-only --filter child leaves.so
+	holds '.benchmarks[0] | .work.instructions == null and (.["work-reason"] | test("processes"))'
+}
+
+@test "errno survives counting, timing and eviction" {
+	module leaves tests/modules/leaves.c
+	measure 0 --filter errno leaves.so
+}
+
+@test "a body that uses up its input gets a note" {
+	module leaves tests/modules/leaves.c
+	measure 0 --counts-only --filter uses_up leaves.so
+	holds 'any(.benchmarks[0].notes[]; test("first iteration.*PMBENCH_LOOP_WITH"))'
+}
+
 @test "lazy binding is left out of a meter's counts" {
 	local flags
 	unsanitized "the library needs a sanitizer's runtime"

@@ -132,6 +132,8 @@ only() {
 	done
 	pmbench report --save merged.json share3.json share1.json share2.json
 	cmp base.json merged.json
+	run -1 --separate-stderr pmbench report --format json --baseline base.json share[13].json
+	holds 'any(.benchmarks[]; .verdict == "unjudged" and (.reason | test("share.*missing")))'
 }
 
 @test "shares that each miss a vanished case still merge" {
@@ -142,16 +144,25 @@ only() {
 	holds '[.benchmarks[].name] == ["sum", "matrix", "clear", "calls", "search/100", "search/200"]'
 }
 
-@test "a failed or partial run leaves its own baseline alone" {
+@test "a failed, partial or slightly dearer run leaves its own baseline alone" {
 	module changed tests/modules/gated.c -DCOUNT=1010
 	cp base.json own.json
 	measure 1 --counts-only --baseline own.json --save own.json changed.so
 	measure 0 --counts-only --baseline own.json --save own.json --filter sum same.so
 	measure 0 --counts-only --baseline own.json --save own.json --shard 1/2 same.so
+	measure 0 --counts-only --baseline own.json --save own.json --tolerance 2 changed.so
 	cmp base.json own.json
 	module changed tests/modules/gated.c -DCOUNT=900
 	measure 0 --counts-only --baseline own.json --save own.json changed.so
 	jq -e '.benchmarks[0].loops[0].trips == 900' own.json
+}
+
+@test "new system calls are not passed over with another build of the C library" {
+	unsanitized "the sanitizer replaces the C library's functions"
+	jq '(.benchmarks[].objects[] | select(.system)["build-id"]) = "00"' base.json >rebuilt.json
+	module changed tests/modules/gated.c -DSYSCALLS=3
+	measure 1 --counts-only --baseline rebuilt.json --filter calls changed.so
+	only calls unjudged "syscalls rose from 1 to 3 in libc"
 }
 
 @test "where the C library picks other code, the project's own is still judged" {

@@ -157,3 +157,13 @@ reads_k() {
 	LD_LIBRARY_PATH='' run -0 build/metered time
 	[[ $output == clock* ]]
 }
+
+@test "linking pmbench statically does not make a program seem to choose its code by the CPU" {
+	need_engine
+	echo 'int main(int argc, char **argv) { return pmbench_main(argc, argv); }' >main.c
+	# shellcheck disable=SC2046 # the flags are words
+	gcc -O2 -include "$SRCDIR/tests/modules/gated.c" main.c -o linked $(pkg-config --cflags pmbench) \
+		"$LIBDIR/libpmbench.a" $(pkg-config --static --libs pmbench | sed 's/-lpmbench//')
+	./linked --counts-only --filter sum --save linked.json
+	jq -e '.benchmarks[0].objects | length == 1 and (.[0].dispatches | not)' linked.json
+}

@@ -44,6 +44,25 @@ modelled() {
 	done
 }
 
+@test "the body finds the caches as the statement before it left them" {
+	modelled --filter after_statement
+	holds '[.benchmarks[].model | .warm["l1d-misses"], .cold["l1d-misses"] | . / 128 | floor] ==
+		[0, 1, 1, 1]'
+}
+
+@test "a statement that cannot be followed costs the misses and not the counts" {
+	modelled --filter after_signal
+	holds '.benchmarks[0] | .warm["llc-misses"].value == null and
+		.work.instructions > 128 and (.model.reason | test("statement.*signal"))'
+}
+
+@test "misses are withheld at the levels that a body has yet to fill" {
+	modelled --filter creep
+	holds '.benchmarks[0].model | .fits == "L2" and .footprint == 262144 and .warm["l2-misses"] == 0'
+	holds '.benchmarks[1].model | .growing and .fits == null and .warm["llc-misses"] == null and
+		.warm["l1d-misses"] == 1 / 64'
+}
+
 peak_kib() {
 	command time -f %M pmbench --counts-only -e l1d-misses,branch-misses --filter passes \
 		--size "$1" "$BATS_FILE_TMPDIR/misses.so" 2>&1 >/dev/null | tail -n 1

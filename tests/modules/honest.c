@@ -526,3 +526,35 @@ PMBENCH(ok_checksum, b)
 	}
 	pmbench_checksum(b, total, 64 * pmbench_iterations(b));
 }
+
+PMBENCH(ok_one_byte_swap, b)
+{
+	uint64_t x = 7;
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(x);
+		pmbench_keep(__builtin_bswap64(x));
+	}
+}
+
+PMBENCH(ok_one_truncation, b)
+{
+	uint32_t x = 7;
+
+	PMBENCH_LOOP(b) {
+		pmbench_opaque(x);
+		pmbench_keep(x % 256);
+	}
+}
+
+PMBENCH_SIZES(ok_store_that_walks, b, 65536)
+{
+	char *start = BUFFER(b, char, pmbench_size(b)), *end = start + pmbench_size(b), *at = start;
+
+	PMBENCH_LOOP(b) {
+		*at = 1;
+		at += 64;
+		if (at == end)
+			at = start;
+	}
+}

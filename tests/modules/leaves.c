@@ -1,6 +1,8 @@
-/* Bodies that make the exact engine leave in the middle of a batch. */
+/* Bodies that make the exact engine leave in the middle of a batch, or could mislead it. */
+#include <errno.h>
 #include <pmbench.h>
 #include <signal.h>
+#include <unistd.h>
 
 static void ignore(int number)
 {
@@ -32,5 +34,51 @@ PMBENCH(crash, b)
 	pmbench_opaque(nowhere);
 	PMBENCH_LOOP(b) {
 		store_nowhere(nowhere);
+	}
+}
+
+PMBENCH(served_by_child, b)
+{
+	int asks[2], answers[2];
+	char byte = 0;
+
+	if (pipe(asks) || pipe(answers))
+		return;
+	if (fork() == 0) {
+		while (read(asks[0], &byte, 1) > 0)
+			pmbench_keep(write(answers[1], &byte, 1));
+		_exit(0);
+	}
+	PMBENCH_LOOP(b) {
+		pmbench_keep(write(asks[1], &byte, 1));
+		pmbench_keep(read(answers[0], &byte, 1));
+	}
+}
+
+PMBENCH(keeps_errno, b)
+{
+	int changed = 0;
+
+	errno = EDOM;
+	PMBENCH_LOOP(b) {
+		changed += errno != EDOM;
+	}
+	pmbench_checksum(b, changed, 0);
+}
+
+PMBENCH(uses_up_input, b)
+{
+	int *values = pmbench_buffer(b, 500 * sizeof(*values));
+
+	for (int i = 0; i < 500; i++)
+		values[i] = -i;
+	PMBENCH_LOOP(b) {
+		for (int i = 1; i < 500; i++) {
+			int value = values[i], at = i;
+
+			for (; at && values[at - 1] > value; at--)
+				values[at] = values[at - 1];
+			values[at] = value;
+		}
 	}
 }

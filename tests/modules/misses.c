@@ -1,5 +1,6 @@
 /* Bodies whose misses follow from arithmetic. None touches any memory but its buffer. */
 #include <pmbench.h>
+#include <signal.h>
 
 #define WAY_BYTES 4096
 #define OUTCOMES 65536
@@ -70,5 +71,47 @@ PMBENCH_SIZES(outcomes, b, 1, 7, OUTCOMES)
 			if (taken[i])
 				__asm__ __volatile__("nop");
 		}
+	}
+}
+
+static void read_lines(const char *data, size_t bytes)
+{
+	for (size_t at = 0; at < bytes; at += 64)
+		pmbench_keep(data[at]);
+}
+
+/* The size is how much else the statement reads. */
+PMBENCH_SIZES(after_statement, b, 64, 262144)
+{
+	const char *data = pmbench_buffer(b, 8192), *other = pmbench_buffer(b, pmbench_size(b));
+
+	PMBENCH_LOOP_WITH(b, read_lines(other, pmbench_size(b))) {
+		read_lines(data, 8192);
+	}
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+PMBENCH(after_signal, b)
+{
+	const char *data = pmbench_buffer(b, 8192);
+
+	signal(SIGUSR1, ignore);
+	PMBENCH_LOOP_WITH(b, raise(SIGUSR1)) {
+		read_lines(data, 8192);
+	}
+}
+
+/* One byte an iteration. */
+PMBENCH_SIZES(creep, b, 262144, 4194304)
+{
+	const char *data = pmbench_buffer(b, pmbench_size(b));
+	size_t last = pmbench_size(b) - 1, at = 0;
+
+	PMBENCH_LOOP(b) {
+		pmbench_keep(data[at++ & last]);
 	}
 }

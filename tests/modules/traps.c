@@ -336,3 +336,14 @@ PMBENCH(noted_call_hoisted_from_lookup, b)
 		pmbench_keep(table[collatz_steps(key)]);
 	}
 }
+
+PMBENCH_SIZES(depends_sum_through_pointer, b, 4096)
+{
+	uint32_t n = (uint32_t)pmbench_size(b);
+	uint64_t *total = BUFFER(b, uint64_t, 1);
+
+	PMBENCH_LOOP(b) {
+		for (uint32_t i = 0; i < n; i++)
+			*total += i;
+	}
+}
