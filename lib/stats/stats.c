@@ -80,6 +80,25 @@ struct estimate pmb_trimmed_mean(double *values, size_t count, double risk)
 	return trimmed(values, count, count / 5, risk);
 }
 
+struct estimate pmb_serial_median(double *values, size_t count)
+{
+	const size_t stretches = 6; /* The fewest whose range holds their median 95% of the time. */
+	double low = NAN, high = NAN;
+	struct estimate median;
+
+	for (size_t i = 0; count >= 3 * stretches && i < stretches; i++) {
+		size_t first = i * count / stretches, end = (i + 1) * count / stretches;
+		double middle;
+
+		pmb_sort(values + first, end - first);
+		middle = pmb_quantile(values + first, end - first, 0.5);
+		low = fmin(low, middle);
+		high = fmax(high, middle);
+	}
+	median = pmb_median(values, count);
+	return (struct estimate){ median.value, fmin(median.low, low), fmax(median.high, high) };
+}
+
 struct estimate pmb_mean(double *values, size_t count)
 {
 	pmb_sort(values, count);

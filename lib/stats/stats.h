@@ -20,6 +20,12 @@ double pmb_quantile(const double *sorted, size_t count, double fraction);
  */
 struct estimate pmb_median(double *values, size_t count);
 
+/*
+ * The same, of values in the order in which they came. Neighbours may be alike, as when they drift,
+ * so the interval also holds the median of each of six stretches.
+ */
+struct estimate pmb_serial_median(double *values, size_t count);
+
 /* With Student's 95% interval. A single value has NAN for bounds. */
 struct estimate pmb_mean(double *values, size_t count);
 

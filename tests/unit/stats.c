@@ -55,6 +55,27 @@ static void the_medians_interval_covers_a_skewed_truth(void **state)
 	}
 }
 
+static void the_serial_median_covers_values_that_wander(void **state)
+{
+	size_t plainly = 0, serially = 0;
+	uint64_t seed = 1;
+
+	(void)state;
+	for (int trial = 0; trial < TRIALS; trial++) {
+		double values[120], copy[120], level = 0;
+		struct estimate median;
+
+		for (size_t i = 0; i < PMB_LENGTH(values); i++)
+			values[i] = copy[i] = level = 0.8 * level + uniform(&seed) - 0.5;
+		median = pmb_median(copy, PMB_LENGTH(copy));
+		plainly += median.low <= 0 && median.high >= 0;
+		median = pmb_serial_median(values, PMB_LENGTH(values));
+		serially += median.low <= 0 && median.high >= 0;
+	}
+	assert_in_range(plainly, 0, TRIALS * 70 / 100);
+	assert_in_range(serially, TRIALS * 93 / 100, TRIALS);
+}
+
 static void the_trimmed_mean_keeps_its_risk_among_outliers(void **state)
 {
 	size_t missed = 0;
@@ -107,6 +128,7 @@ int main(void)
 		cmocka_unit_test(student_matches_the_printed_table),
 		cmocka_unit_test(the_median_has_the_sign_tests_ranks),
 		cmocka_unit_test(the_medians_interval_covers_a_skewed_truth),
+		cmocka_unit_test(the_serial_median_covers_values_that_wander),
 		cmocka_unit_test(the_trimmed_mean_keeps_its_risk_among_outliers),
 		cmocka_unit_test(disturbed_rounds_are_dropped_when_enough_are_left),
 	};

@@ -18,6 +18,9 @@
 #include "workloads.h"
 
 #define NOINLINE __attribute__((noinline))
+#ifndef CHECKED
+#define CHECKED 1 /* Against a native run in the set-up. */
+#endif
 #define NO_MEMORY "out of memory"
 
 static size_t scale;
@@ -327,11 +330,12 @@ static void measure(struct pmbench *b, const struct workload *workload)
 		pmbench_skip(b, obstacle);
 		return;
 	}
-	expected = workload->run();
+	expected = CHECKED ? workload->run() : 0;
 	PMBENCH_LOOP(b) {
 		result = workload->run();
 	}
-	pmbench_checksum(b, result, expected);
+	if (CHECKED)
+		pmbench_checksum(b, result, expected);
 }
 
 /* The size is the scale. */

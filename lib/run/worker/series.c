@@ -100,7 +100,7 @@ struct estimate pmb_series_median(const struct series *series, size_t quantity)
 	double values[PMB_ROUNDS_MAX];
 	size_t count = pmb_series_values(series, quantity, values);
 
-	return count ? pmb_median(values, count) : (struct estimate){ NAN, NAN, NAN };
+	return count ? pmb_serial_median(values, count) : (struct estimate){ NAN, NAN, NAN };
 }
 
 static double quantile(const struct series *series, size_t quantity, double fraction)
