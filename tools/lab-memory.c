@@ -212,7 +212,7 @@ void pmb_teach_associativity(struct answer *answer)
 		     SPACING_FROM_ZERO);
 	one_set = pmb_lab_line(answer, result, "one_set", "all in one set");
 	padded = pmb_lab_line(answer, result, "padded", "each in its own set");
-	last = before_jump(one_set, 1.5, &fits, &overflows);
+	last = before_jump(one_set, 1.25, &fits, &overflows);
 	if (cache->ways)
 		pmb_chart_mark(&answer->chart,
 			       pmb_arena_printf(answer->arena, "%u ways", cache->ways),

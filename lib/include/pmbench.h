@@ -317,7 +317,10 @@ __attribute__((weak)) struct pmbench_benchmark_ *pmbench_registry;
 		for (PMBENCH_BOOL_ pmbench_more_ = 1; pmbench_more_;                               \
 		     PMBENCH_COUNT_DOWN_(pmbench_left_, pmbench_more_))
 
-/* The same; the statement runs unmeasured before every iteration and before any eviction. */
+/*
+ * The same; the statement runs unmeasured before every iteration and before any eviction. It should
+ * pass the variables that it sets to pmbench_opaque(), or their arithmetic may move into the body.
+ */
 #define PMBENCH_LOOP_WITH(b, ...)                                                                  \
 	for (uint64_t pmbench_left_ = ((b)->loop_line_ = __LINE__, 0);                             \
 	     (b)->calls_.pause((b), pmbench_left_) && __extension__({                              \

@@ -44,7 +44,7 @@ static const char page_style[] =
 	"border-bottom:1px solid var(--rule)}\n"
 	"tr>:first-child,.left{text-align:left}\n"
 	".name{position:sticky;left:0;background:var(--paper);white-space:normal;"
-	"overflow-wrap:anywhere;min-width:7.5rem;max-width:20rem}\n"
+	"overflow-wrap:break-word;min-width:7.5rem;max-width:min(20rem,45vw)}\n"
 	"td.code{white-space:pre-wrap;text-align:left;width:100%;min-width:11rem}\n"
 	".share{min-width:4rem;background:linear-gradient(to right,var(--s0) var(--w),#0000 0) "
 	"left bottom 2px/100% 3px no-repeat}\n"
