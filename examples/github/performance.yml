@@ -14,7 +14,9 @@ permissions:
 jobs:
   work:
     runs-on: ubuntu-24.04
-    container: debian:12 # Keeps the compiler and libc still when the runner's image moves on.
+    container:
+      image: debian:12 # Keeps the compiler and libc still when the runner's image moves on.
+      options: --security-opt seccomp=unconfined # Lets setarch fix the addresses.
     steps:
       - name: Install packages
         run: |
@@ -32,8 +34,8 @@ jobs:
         run: autoreconf -i && ./configure && make words-bench
       - name: Judge the work
         run: |
-          ./words-bench --counts-only --save counts.json
-          ./words-bench --counts-only --baseline baseline.json --format markdown \
+          setarch -R ./words-bench --counts-only --save counts.json
+          setarch -R ./words-bench --counts-only --baseline baseline.json --format markdown \
             >>"$GITHUB_STEP_SUMMARY"
       - if: always()
         uses: actions/upload-artifact@v4

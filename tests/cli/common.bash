@@ -29,7 +29,7 @@ need() {
 
 # unsanitized WHY: skip the test in a build with AddressSanitizer, which replaces malloc.
 unsanitized() {
-	! grep -q __asan_init "$BUILDDIR/pmbench" || skip "$1"
+	! grep -q __asan_report "$BUILDDIR/pmbench" || skip "$1"
 }
 
 # measure STATUS ARG...: run pmbench for JSON, in the file's own folder, and expect the status.
