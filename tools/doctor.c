@@ -299,7 +299,8 @@ static int examine(FILE *file, const void *cpu)
 		check_governor, check_turbo,	check_smt,	check_clock,   check_noise,
 	};
 	const struct report_style style = pmb_report_style(file);
-	struct doctor doctor = { .page = { .file = file, .style = &style }, .cpu = *(const int *)cpu };
+	struct doctor doctor = { .page = { .file = file, .style = &style },
+				 .cpu = *(const int *)cpu };
 	struct page *page = &doctor.page;
 
 	pmb_machine_describe(&doctor.machine, doctor.cpu, &page->arena);

@@ -37,7 +37,8 @@ void pmb_arena_free(struct arena *arena);
  * array may move. It must have been built by PMB_APPEND alone, from NULL and a size_t count of 0.
  */
 #define PMB_APPEND(arena, array, count)                                                            \
-	((__typeof__(array))pmb_arena_append(arena, &(array), &(count), sizeof(__typeof__(*(array)))))
+	((__typeof__(array))pmb_arena_append(arena, &(array), &(count),                            \
+					     sizeof(__typeof__(*(array)))))
 void *pmb_arena_append(struct arena *arena, void *array_address, size_t *count, size_t size);
 
 #endif

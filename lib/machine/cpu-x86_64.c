@@ -1,11 +1,12 @@
 /* Each cpuid traps in a guest, so each leaf is asked once. */
-#include "base/cpuid.h"
 #include "machine/cpu.h"
 
 #ifdef __x86_64__
 #include <pthread.h>
 #include <string.h>
 #include <ucontext.h>
+
+#include "base/cpuid.h"
 
 #define EXTENDED 0x80000000
 #define INTEL_TLB_LEAF 0x18

@@ -81,5 +81,5 @@ setup() {
 	refused 'nowhere/out' -o nowhere/out kernel.so
 	refused 'would be overwritten' -o kernel.so kernel.so
 	refused 'both name' -o out --save out kernel.so
-	refused 'No space left' --counts-only -o /dev/full kernel.so
+	refused 'No space left' --counts-only -e instructions -o /dev/full kernel.so
 }

@@ -46,7 +46,10 @@ PMBENCH(new_throws, b)
 	PMBENCH_LOOP(b) {
 		pmbench_opaque(huge);
 		try {
-			pmbench_keep(operator new(huge));
+			void *never = operator new(huge);
+
+			pmbench_keep(never);
+			operator delete(never);
 		} catch (const std::bad_alloc &) {
 			void *small = malloc(4);
 
