@@ -191,9 +191,12 @@ TEST_DIRS = SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)'
 AM_TESTS_ENVIRONMENT = export $(TEST_DIRS);
 
 # Whole folders, so that a new module, check or fixture needs no entry here.
-EXTRA_DIST += tests/bench tests/cli tests/fixtures tests/fuzz/corpus tests/fuzz/run \
+EXTRA_DIST += tests/bench tests/fixtures tests/fuzz/corpus tests/fuzz/run \
 	tests/fuzz/words.dict tests/guest tests/modules tests/release tests/run-test \
-	tests/unit/sandbox.h tests/unit/unit.h tests/workloads
+	tests/unit/sandbox.h tests/unit/unit.h tests/workloads \
+	tests/cli/common.bash $(cli_tests) $(engine_cli_tests)
+dist-hook:
+	rm -rf $(distdir)/tests/guest/.deps
 
 span_files = tests/oracle/span.c tests/oracle/span.h
 stepper_files = $(span_files) tests/oracle/stepper.c tests/oracle/stepper.h
@@ -210,12 +213,13 @@ cli_tests = tests/cli/compare.bats tests/cli/doctor.bats tests/cli/events.bats \
 	tests/cli/input.bats tests/cli/lab.bats tests/cli/library.bats tests/cli/manual.bats \
 	tests/cli/profile.bats tests/cli/report.bats tests/cli/run.bats tests/cli/threads.bats \
 	tests/cli/verdicts.bats
+engine_cli_tests = tests/cli/engine.bats tests/cli/models.bats
 check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests) $(cli_tests)
 
 if !ENGINE_NONE
 unit_tests += tests/unit/exact
-cli_tests += tests/cli/engine.bats tests/cli/models.bats
+TESTS += $(engine_cli_tests)
 tests_unit_exact_SOURCES = tests/unit/exact.c tests/unit/spans.h $(span_files)
 endif
 

@@ -109,6 +109,14 @@ static void await_flushes(void)
 #endif
 }
 
+const char *pmb_evict_obstacle(void)
+{
+	if (!pmb_cpu_flusher().name)
+		return "caches can be emptied only on x86-64 and arm64";
+	return access("/proc/self/pagemap", R_OK) ? "emptying the caches needs /proc/self/pagemap"
+						  : NULL;
+}
+
 int pmb_evict_all(void)
 {
 	struct eviction eviction;
@@ -120,7 +128,7 @@ int pmb_evict_all(void)
 	eviction.page = (uintptr_t)sysconf(_SC_PAGESIZE);
 	eviction.count = 0;
 	if (!eviction.flusher.name)
-		return pmb_fail(-ENOTSUP, "caches can be emptied only on x86-64 and arm64");
+		return pmb_fail(-ENOTSUP, "%s", pmb_evict_obstacle());
 	catch_faults(&usual_mask);
 	status = pmb_resident_walk(add_run, &eviction);
 	if (status > 0)

@@ -9,6 +9,9 @@
  */
 int pmb_evict_all(void);
 
+/* NULL, or what is sure to keep that from working. */
+const char *pmb_evict_obstacle(void);
+
 /* "clflushopt", "dc civac", ... */
 const char *pmb_evict_method(void);
 

@@ -57,7 +57,7 @@ static uint64_t now(void)
 
 #if defined(__x86_64__)
 
-static uint64_t counter(uint32_t index)
+static uint64_t read_counter(uint32_t index)
 {
 	uint32_t low, high;
 
@@ -78,7 +78,7 @@ static void flush(const volatile char *line)
 #elif defined(__aarch64__)
 
 /* The register is part of the opcode. A table of 16-byte entries costs the same for each. */
-static uint64_t counter(uint32_t index)
+static uint64_t read_counter(uint32_t index)
 {
 	uint64_t value;
 
@@ -111,9 +111,8 @@ static void flush(const volatile char *line)
 
 #else
 
-#define counter NULL
+#define read_counter NULL
 
-/* Of no known length: the self-test will refuse instructions and branches, and nothing else. */
 static void spin(uint64_t trips)
 {
 	for (volatile uint64_t left = trips; left; left--)
@@ -148,7 +147,7 @@ const struct pmu_kernel pmb_linux_kernel = {
 	.read = read_event,
 	.map = map,
 	.unmap = unmap,
-	.counter = counter,
+	.counter = read_counter,
 	.now = now,
 	.spin = spin,
 	.provoke = provoke,

@@ -7,7 +7,11 @@
 #include "pmu/pmu.h"
 
 /* The self-test's loop runs this many instructions a trip, of which one is a branch. */
+#if defined(__x86_64__) || defined(__aarch64__)
 #define PMB_SPIN_INSTRUCTIONS 2
+#else
+#define PMB_SPIN_INSTRUCTIONS 0 /* Whatever the compiler made of it. */
+#endif
 
 /* Calls return a negative errno on failure. */
 struct pmu_kernel {

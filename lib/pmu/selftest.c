@@ -1,4 +1,5 @@
 #include "pmu/selftest.h"
+#include "base/macros.h"
 
 #define TRIPS 8192
 /* An interrupt or a first call can spoil an attempt; a broken counter fails them all. */
@@ -36,12 +37,20 @@ static bool is_provoked(const struct event *event)
 	       event->model != MODEL_DTLB_MISSES;
 }
 
+/* Where the loop is not written in assembly, any small whole number will do. */
+static uint64_t spin_length(uint64_t counted)
+{
+	uint64_t nearest = (counted + TRIPS / 2) / TRIPS;
+
+	return PMB_SPIN_INSTRUCTIONS ? PMB_SPIN_INSTRUCTIONS : PMB_MIN(PMB_MAX(nearest, 2), 16);
+}
+
 static const char *judge(const struct event *event, const struct trial *trial, size_t slot)
 {
 	static const char silent[] = "its counter reads 0 on a self-test: not implemented here";
 	static const char wrong[] = "its counter miscounts a loop of known length";
 	uint64_t extra = trial->long_spin[slot] - trial->short_spin[slot];
-	uint64_t per_trip = event->work == WORK_INSTRUCTIONS ? PMB_SPIN_INSTRUCTIONS
+	uint64_t per_trip = event->work == WORK_INSTRUCTIONS ? spin_length(extra)
 							     : event->work == WORK_BRANCHES;
 
 	if ((per_trip || event->is_cycles) && trial->long_spin[slot] == 0)

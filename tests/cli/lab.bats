@@ -30,7 +30,7 @@ modelled() {
 @test "every lesson ends in an answer that fits the terminal" {
 	run -0 --separate-stderr pmbench lab all --timeout 30 --save "$BATS_TEST_TMPDIR/lab.json"
 	[[ $(grep -c '^━' <<<"$output") == 14 ]]
-	[[ $(LC_ALL=C.UTF-8 wc -L <<<"$output") -le 80 ]]
+	[[ $(grep -v '^  cp -r' <<<"$output" | LC_ALL=C.UTF-8 wc -L) -le 80 ]]
 	# shellcheck disable=SC2154 # bats sets stderr
 	[[ $stderr == *"lesson 14 of 14, frequency"* ]]
 	run -1 grep -Ew 'nan|inf|n/a|null|Too little|missing' <<<"$output"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "machine/evict.h"
 #include "run/worker/bystanders.h"
 #include "run/worker/calls.h"
 #include "run/worker/count.h"
@@ -182,11 +183,21 @@ static void report_pass(struct runner *runner, const struct pass_plan *plan,
 			plan->cold ? "cold" : "warm");
 }
 
+static void report_no_pass(const struct pass_plan *plan, const char *reason,
+			   struct pass_report *report)
+{
+	report->floor = NAN;
+	report_figure(&report->time, (struct measured){ .reason = reason });
+	PMB_EACH(slot, report->events, plan->events->count)
+		report_figure(slot, (struct measured){ .reason = reason });
+}
+
 static void run_passes(struct runner *runner)
 {
 	const struct worker *worker = runner->worker;
 	struct pass_plan plan = { .events = &worker->settings->events,
 				  .rounds = worker->job->turns.rounds };
+	const char *obstacle = worker->job->cold ? pmb_evict_obstacle() : NULL;
 
 	/* One thread's count would pass for the whole. */
 	if (!runner->helped)
@@ -194,7 +205,9 @@ static void run_passes(struct runner *runner)
 	if (worker->job->warm)
 		report_pass(runner, &plan, &runner->report->warm);
 	plan.cold = true;
-	if (worker->job->cold)
+	if (obstacle)
+		report_no_pass(&plan, obstacle, &runner->report->cold);
+	else if (worker->job->cold)
 		report_pass(runner, &plan, &runner->report->cold);
 	pmb_pmu_close(plan.pmu);
 }
