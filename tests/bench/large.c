@@ -51,7 +51,7 @@ PMBENCH_SIZES(chain, b, 1000)
                                                                                                    \
 		PMBENCH_LOOP(b) {                                                                  \
 			for (size_t trip = 0; trip < trips; trip++)                                \
-				pmbench_keep(3 * trip);                                            \
+				pmbench_keep(trip ^ 0x5);                                          \
 		}                                                                                  \
 	}
 
