@@ -43,7 +43,7 @@ static void measure(struct pmbench *b, int shuffle, uint64_t (*sum)(const uint8_
 	PMBENCH_LOOP(b) {
 		pmbench_keep(sum(values));
 	}
-	pmbench_checksum(b, sum(values), COUNT / 256 * (128 + 255) * 64);
+	pmbench_checksum(b, sum(values), sum_large_without_branch(values));
 }
 
 PMBENCH(sorted, b)

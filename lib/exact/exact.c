@@ -39,7 +39,7 @@ int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_
 	/* A child shares the translated code with its parent, and must not write to it. */
 	if (engine->process != getpid())
 		return pmb_fail(-ECHILD, "an exact engine cannot be used after fork");
-	if (begun)
+	if (pmb_exact_in_span())
 		return pmb_fail(-EBUSY, "the exact engine is counting this thread already");
 	if (has_marks && !iterations)
 		return pmb_fail(-EINVAL, "a span of the exact engine needs at least one iteration");
@@ -70,7 +70,7 @@ __attribute__((noinline)) uint64_t pmb_exact_end(struct exact *engine)
 
 bool pmb_exact_in_span(void)
 {
-	return begun != NULL;
+	return begun && (begun->span.open || !begun->span.is_loop);
 }
 
 const char *pmb_exact_declined(const struct exact *engine)

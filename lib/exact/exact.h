@@ -43,7 +43,7 @@ int pmb_exact_begin(struct exact *engine, uint64_t iterations, exact_mark_fn on_
 /* Close a span, in the handler of the next gate. Returns the marks that were passed translated. */
 uint64_t pmb_exact_end(struct exact *engine);
 
-/* True on this thread from begin to end. */
+/* True on this thread from begin to end, or until a loop leaves the engine. */
 bool pmb_exact_in_span(void);
 
 /* NULL, or why the counts are not whole. Once set it stays set, and the counts mean nothing. */

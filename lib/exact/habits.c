@@ -9,9 +9,10 @@
 struct ran {
 	struct instruction *instructions[SHORT_BODY];
 	size_t count;
-	uint64_t stepped;  /* Registers that are computed from themselves. */
-	uint64_t replaced; /* Those that are set anew. */
-	uint64_t varied;   /* Those that are set to anything but a constant. */
+	bool has_statement; /* That of PMBENCH_LOOP_WITH, which sets registers unseen. */
+	uint64_t stepped;   /* Registers that are computed from themselves. */
+	uint64_t replaced;  /* Those that are set anew. */
+	uint64_t varied;    /* Those that are set to anything but a constant. */
 };
 
 static bool list_short_body(const struct exact *engine, struct ran *ran)
@@ -19,6 +20,7 @@ static bool list_short_body(const struct exact *engine, struct ran *ran)
 	for (size_t site = 0; site < engine->instruction_count; site++) {
 		struct instruction *one = engine->instructions[site];
 
+		ran->has_statement |= (one->traits & TRAIT_END_MARK) != 0;
 		if (!one->count || (one->flags & INSTRUCTION_HARNESS))
 			continue;
 		if (ran->count == SHORT_BODY)
@@ -66,7 +68,7 @@ void pmb_habits_find(struct exact *engine)
 		uint64_t pointer = is_short ? pointer_of(one) : 0;
 
 		one->flags &= (uint8_t) ~(INSTRUCTION_WALKS | INSTRUCTION_TOTAL);
-		if (pointer & ran.stepped & ~ran.replaced)
+		if (pointer & ran.stepped & ~ran.replaced || (pointer && ran.has_statement))
 			one->flags |= INSTRUCTION_WALKS;
 		else if (pointer & ~ran.varied && one->read_bytes && is_written_back(&ran, one))
 			one->flags |= INSTRUCTION_TOTAL;

@@ -177,9 +177,12 @@ static void judge_model(struct pair *pair, enum model_count count)
 	const struct modelled *new = &pair->after.benchmark->model;
 	const char *name = pmb_model_names[count];
 	double before = pair->before.warm.counts[count], after = pair->after.warm.counts[count];
-	bool worse = judge_misses(pair, count, name, before, after, true);
+	/* A mere upper bound can pass, but it cannot show a regression. */
+	bool unknown =
+		isnan(new->warm.counts[count]) && !(after <= most_misses(pair, count, before));
+	bool worse = !unknown && judge_misses(pair, count, name, before, after, true);
 
-	if (isfinite(before) && !isfinite(after))
+	if (isfinite(before) && unknown)
 		pmb_pair_doubt(pair, "the baseline has modelled %s and this run has none%s%s", name,
 			       colon(new->reason), new->reason);
 	if (worse && (pair->worst_miss < 0 || after - before > warm_rise(pair, pair->worst_miss)))

@@ -44,7 +44,8 @@ void pmb_pair_doubt(struct pair *pair, const char *format, ...)
 static struct side side_of(const struct result *result, const struct benchmark *benchmark)
 {
 	struct side side = { benchmark, result->machine.cpu, result->machine.features,
-			     .warm = benchmark->model.warm, .cold = benchmark->model.cold };
+			     .warm = *pmb_warm_at_most(&benchmark->model),
+			     .cold = benchmark->model.cold };
 
 	if (*benchmark->cpu) {
 		side.cpu = benchmark->cpu;

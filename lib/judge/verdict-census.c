@@ -165,6 +165,18 @@ static bool is_in(const struct tally *tally, const struct tally_instruction *ins
 	return pmb_tally_find(tally, instruction->address) != FLOW_NONE;
 }
 
+bool pmb_census_multiplies(const struct tally *tally)
+{
+	char text[128];
+
+	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
+		pmb_instruction_text(instruction, instruction->address, text, sizeof(text));
+		if (strstr(text, "mul") || strstr(text, "madd"))
+			return true;
+	}
+	return false;
+}
+
 uint64_t pmb_census_shared(const struct tally *opening, const struct tally *counted)
 {
 	uint64_t shared = 0;

@@ -27,6 +27,8 @@ struct census pmb_census(const struct tally *tally);
  */
 uint64_t pmb_census_hoisted(const struct tally *opening, const struct tally *counted);
 
+bool pmb_census_multiplies(const struct tally *tally);
+
 /* How many of the first iteration's instructions were in code that the counted ones ran too. */
 uint64_t pmb_census_shared(const struct tally *opening, const struct tally *counted);
 

@@ -14,8 +14,7 @@
 /* How far the first iteration may be from the rest, by factor and by instructions. */
 #define FIRST_FACTOR 1.5
 #define FIRST_SLACK 1000
-/* With less of its work in the same code, it was initialising something. */
-#define FIRST_SHARE 0.2
+#define FIRST_SHARE 0.2 /* Of the difference, that must be in the same code. */
 
 #define KEEP_ADVICE                                                                                \
 	"pass the result to pmbench_keep() and the inputs to pmbench_opaque(), both inside the loop"
@@ -121,6 +120,13 @@ static void judge_eliminated(const struct trial *trial)
 	}
 }
 
+/* An update of one place is honest work, unless what is added to it came from a product. */
+static bool adds_a_formula(const struct trial *trial)
+{
+	return trial->census.total_reads == 1 && trial->facts->opening &&
+	       pmb_census_multiplies(trial->facts->opening);
+}
+
 static void gather_evidence(const struct trial *trial, struct evidence *evidence)
 {
 	const struct tally_totals *totals = &trial->facts->counted->totals;
@@ -136,7 +142,7 @@ static void gather_evidence(const struct trial *trial, struct evidence *evidence
 			(double)(totals->work[WORK_REP_BYTES] + totals->syscall_bytes) / iterations,
 		.allocated_bytes = (double)allocated / iterations,
 		.moved_bytes = (double)(moved + allocated) / iterations,
-		.data_reads = trial->census.data_reads - trial->census.total_reads,
+		.data_reads = trial->census.data_reads - adds_a_formula(trial),
 		.called = trial->facts->called,
 		.data_writes = trial->census.data_writes,
 		/* Unoptimised code adds its index to the address beforehand. */
@@ -174,18 +180,19 @@ static void judge_impossible(const struct trial *trial, struct evidence *evidenc
 	evidence->impossible = true;
 }
 
-static void note_first_iteration(const struct trial *trial)
+/* A first iteration that initialises something does so in code of its own, or allocates for it. */
+static bool first_differs(const struct trial *trial)
 {
-	const struct tally *opening = trial->facts->opening;
+	const struct tally *opening = trial->facts->opening, *counted = trial->facts->counted;
 	double first = (double)opening->totals.work[WORK_INSTRUCTIONS];
 	double later = trial->census.instructions;
 
-	if (fmax(first, later) > FIRST_FACTOR * fmin(first, later) + FIRST_SLACK &&
-	    (double)pmb_census_shared(opening, trial->facts->counted) > FIRST_SHARE * first)
-		pmb_benchmark_note(
-			trial->result, trial->benchmark,
-			"its first iteration ran %s, and those that were counted %.0f; " RESTORE_ADVICE,
-			pmb_counted_text(first, "instruction").text, later);
+	if (opening->totals.work[WORK_ALLOCATIONS] * counted->totals.iterations >
+	    counted->totals.work[WORK_ALLOCATIONS])
+		return false;
+	return fmax(first, later) > FIRST_FACTOR * fmin(first, later) + FIRST_SLACK &&
+	       ((double)pmb_census_shared(opening, counted) - later) / (first - later) >
+		       FIRST_SHARE;
 }
 
 static void add_notes(const struct trial *trial)
@@ -201,8 +208,12 @@ static void add_notes(const struct trial *trial)
 		pmb_benchmark_note(
 			trial->result, benchmark,
 			"the work varies between iterations, so its counts are means; " RESTORE_ADVICE);
-	else if (facts->opening)
-		note_first_iteration(trial);
+	else if (facts->opening && first_differs(trial))
+		pmb_benchmark_note(
+			trial->result, benchmark,
+			"its first iteration ran %" PRIu64
+			" instructions, and those that were counted %.0f; " RESTORE_ADVICE,
+			facts->opening->totals.work[WORK_INSTRUCTIONS], trial->census.instructions);
 	if (benchmark->verdict != VERDICT_OK || facts->called)
 		return;
 	if (trial->census.idle > 0.5 * trial->census.instructions)

@@ -36,9 +36,7 @@ static void finish_misses(const struct job *job, struct misses *misses)
 	const struct profile_input *input = job->input;
 
 	for (size_t i = 0; i < MODEL_COUNT; i++) {
-		bool ran = i == MODEL_BRANCH_MISSES ? input->branches : input->caches;
-
-		misses->counts[i] = input->modelled && ran
+		misses->counts[i] = input->modelled && input->known[i]
 					    ? misses->counts[i] / (double)input->modelled_iterations
 					    : NAN;
 	}

@@ -80,7 +80,7 @@ struct profile_input {
 	const struct tally *counted;
 	const struct miss_tally *modelled; /* Of warm iterations under a model, or NULL. */
 	uint64_t modelled_iterations;
-	bool caches, branches; /* Which models those were. */
+	bool known[MODEL_COUNT]; /* The kinds of miss that it has. */
 };
 
 /* Keeps symbols and debugging information open from one case to the next. */

@@ -90,12 +90,18 @@ struct modelled {
 	const char *reason; /* Why some or all of it is missing. */
 	struct cache_geometry geometry;
 	struct misses warm, cold;
+	struct misses warm_at_most; /* Only while `growing`: with the first uses of new lines. */
 	double warm_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
 	double cold_causes[CACHE_LEVEL_COUNT][MISS_CAUSE_COUNT];
 	double footprint; /* Bytes of data. */
 	bool growing;	  /* It had not stopped rising, so it is a lower bound. */
 	const char *fits; /* "L1", "L2", "LLC", "memory", or "" if that is not known. */
 };
+
+static inline const struct misses *pmb_warm_at_most(const struct modelled *model)
+{
+	return model->growing ? &model->warm_at_most : &model->warm;
+}
 
 struct placement {
 	bool requested;	      /* The user chose the CPU or the node, so the table shows them. */

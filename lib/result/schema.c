@@ -104,6 +104,7 @@ static const struct type model = STRUCT(
 	FIELD("geometry", geometry, GEOMETRY, 0),
 	FIELD("warm", warm, MISSES, 0),
 	FIELD("cold", cold, MISSES, 0),
+	FIELD("warm-at-most", warm_at_most, MISSES, 0),
 	FIELD("warm-causes", warm_causes, CAUSES, 0),
 	FIELD("cold-causes", cold_causes, CAUSES, 0),
 	FIELD("footprint", footprint, NUMBER, 0),

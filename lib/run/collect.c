@@ -137,15 +137,16 @@ static int take_profile(const struct intake *intake, struct thread_report *threa
 {
 	const struct collector *collector = intake->collector;
 	struct arena *arena = &intake->result->arena;
-	const struct profile_input input = { &thread->tally,
-					     thread->model.ran ? &thread->model.misses : NULL,
-					     thread->model.iterations, intake->job->model.caches,
-					     intake->job->model.branches };
+	struct profile_input input = { .counted = &thread->tally,
+				       .modelled = thread->model.ran ? &thread->model.misses : NULL,
+				       .modelled_iterations = thread->model.iterations };
 	struct profile profile = { 0 };
 	int err;
 
 	if (thread->work.source != SOURCE_EXACT)
 		return 0;
+	for (enum model_count count = 0; count < MODEL_COUNT; count++)
+		input.known[count] = pmb_misses_known(intake->job, &thread->model, count);
 	err = pmb_profile_build(collector->profiler, &input, collector->detail, &profile, arena);
 	if (err)
 		return err;

@@ -44,19 +44,31 @@ static void take_misses(const struct model_options *ran, const struct model_tota
 	}
 }
 
-/* Whether the rest of its data would fit is unknown, and so are the misses where they might. */
+bool pmb_misses_known(const struct job *job, const struct model_report *report,
+		      enum model_count count)
+{
+	if (count == MODEL_BRANCH_MISSES)
+		return job->model.branches;
+	/* Whether the rest of its data would fit is unknown, and so are the misses where they
+	 * might. */
+	return job->model.caches &&
+	       (!report->growing || count == MODEL_L1I_MISSES ||
+		report->warm.footprint > job->model.geometry.levels[count].size);
+}
+
 static void withhold_unsettled(const struct origin *origin, struct modelled *model)
 {
 	model->growing = true;
-	for (size_t level = CACHE_L1D; level < CACHE_LEVEL_COUNT; level++) {
-		if (model->footprint > (double)model->geometry.levels[level].size)
+	model->warm_at_most = model->warm;
+	for (size_t level = 0; level < CACHE_LEVEL_COUNT; level++) {
+		if (pmb_misses_known(origin->job, &origin->thread->model, (enum model_count)level))
 			continue;
 		model->warm.counts[level] = NAN;
 		PMB_EACH(cause, model->warm_causes[level], MISS_CAUSE_COUNT)
 			*cause = NAN;
 		model->reason = keep(
 			origin,
-			"it was still reaching new data when the model stopped; have one iteration go through all of it");
+			"it was still reaching new data when the model stopped; have each iteration go through more of it");
 		if (level == CACHE_LLC)
 			model->fits = "";
 	}
@@ -79,6 +91,8 @@ static void take_model(const struct origin *origin, struct modelled *model)
 	take_misses(&ran, &report->cold, 1, &model->cold, model->cold_causes);
 	take_misses(&ran, &report->warm, (double)report->iterations, &model->warm,
 		    model->warm_causes);
+	PMB_EACH(count, model->warm_at_most.counts, MODEL_COUNT)
+		*count = NAN;
 	model->footprint = ran.caches ? (double)report->warm.footprint : NAN;
 	if (ran.caches)
 		model->fits = fitting_level(model);
@@ -221,6 +235,11 @@ static void add_model(struct modelled *total, const struct modelled *part)
 	if (!part->present) {
 		*total = *part;
 		return;
+	}
+	if (total->growing || part->growing) {
+		total->warm_at_most = *pmb_warm_at_most(total);
+		add_numbers(total->warm_at_most.counts, pmb_warm_at_most(part)->counts,
+			    MODEL_COUNT);
 	}
 	add_numbers(total->warm.counts, part->warm.counts, MODEL_COUNT);
 	add_numbers(total->cold.counts, part->cold.counts, MODEL_COUNT);

@@ -16,6 +16,10 @@ void pmb_figures_of_thread(struct result *result, const struct options *options,
 			   const struct job *job, const struct thread_report *thread,
 			   struct figures *figures);
 
+/* Whether the models that ran give this kind of warm miss. */
+bool pmb_misses_known(const struct job *job, const struct model_report *report,
+		      enum model_count count);
+
 /* Counts add up. Time is that of the slowest thread. */
 void pmb_figures_add(struct figures *total, const struct figures *part);
 

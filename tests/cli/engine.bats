@@ -123,7 +123,7 @@ cachegrind_misses() {
 @test "the work of a child that outlives the loop is not passed over" {
 	module leaves tests/modules/leaves.c
 	measure 0 --counts-only --filter child leaves.so
-	holds '.benchmarks[0] | .work.instructions == null and (.["work-reason"] | test("processes"))'
+	holds 'all(.benchmarks[]; .work.instructions == null and (.["work-reason"] | test("processes")))'
 }
 
 @test "errno survives counting, timing and eviction" {

@@ -90,7 +90,7 @@ reads_k() {
 	[[ $output == *"measure Valgrind itself"* ]]
 }
 
-@test "a meter in a benchmark's loop is right or refuses, and so is the benchmark" {
+@test "a meter in a benchmark's loop is right, and the benchmark says why it was not counted" {
 	need_engine
 	local source=$SRCDIR/tests/modules/meter-in-loop.c
 	# shellcheck disable=SC2046 # the flags are words

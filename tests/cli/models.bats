@@ -61,6 +61,14 @@ modelled() {
 	holds '.benchmarks[0].model | .fits == "L2" and .footprint == 262144 and .warm["l2-misses"] == 0'
 	holds '.benchmarks[1].model | .growing and .fits == null and .warm["llc-misses"] == null and
 		.warm["l1d-misses"] == 1 / 64'
+	modelled --filter table_and_stream --save stream.json
+	holds '.benchmarks[0] | .model.growing and all(.model.warm, .loops[].misses; .["llc-misses"] == null)'
+	modelled --filter table_and_stream --tolerance 0 --baseline stream.json
+}
+
+@test "a long first iteration does not change the warm misses" {
+	modelled --filter lazy
+	holds 'all(.benchmarks[].model.warm["l1d-misses"]; . == 65536)'
 }
 
 peak_kib() {

@@ -141,3 +141,11 @@ setup_file() {
 	holds '.benchmarks | all(.window.iterations <= 8) and .[1].warm.time.value > 5e6
 		and .[1].warm.cycles.source != "estimated"'
 }
+
+@test "a module that was written for 0.1.0 still builds and runs" {
+	module old tests/fixtures/module-for-0.1.0.c
+	measure 0 old.so
+	holds '[.benchmarks[] | [.name, .verdict]] == [["plain", "ok"], ["sized/256", "ok"],
+		["sized/4096", "ok"], ["threaded/threads:1", "ok"], ["threaded/threads:2", "ok"],
+		["skipped", "skipped"]]'
+}

@@ -558,3 +558,26 @@ PMBENCH_SIZES(ok_store_that_walks, b, 65536)
 			at = start;
 	}
 }
+
+PMBENCH_SIZES(ok_update_chosen_slot, b, 4096)
+{
+	uint32_t *table = BUFFER(b, uint32_t, pmbench_size(b)), *slot = table;
+	size_t next = 0;
+
+	PMBENCH_LOOP_WITH(b, {
+		slot = table + next++ * 7 % pmbench_size(b);
+		pmbench_opaque(slot);
+	}) {
+		++*slot;
+	}
+}
+
+PMBENCH_SIZES(ok_update_middle, b, 4096)
+{
+	uint32_t *table = BUFFER(b, uint32_t, pmbench_size(b));
+	size_t n = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		table[n / 2]++;
+	}
+}

@@ -37,7 +37,8 @@ PMBENCH(crash, b)
 	}
 }
 
-PMBENCH(served_by_child, b)
+/* The size is the generation. */
+PMBENCH_SIZES(served_by_child, b, 1, 2)
 {
 	int asks[2], answers[2];
 	char byte = 0;
@@ -45,6 +46,8 @@ PMBENCH(served_by_child, b)
 	if (pipe(asks) || pipe(answers))
 		return;
 	if (fork() == 0) {
+		if (pmbench_size(b) > 1 && fork())
+			pause();
 		while (read(asks[0], &byte, 1) > 0)
 			pmbench_keep(write(answers[1], &byte, 1));
 		_exit(0);

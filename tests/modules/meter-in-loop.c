@@ -1,9 +1,8 @@
 /* Benchmarks that use a meter in their loops, as a module or a program. A wrong count fails them.
  */
-#include <errno.h>
 #include <pmbench.h>
 
-static __attribute__((noinline)) int is_right_or_refuses(struct pmbench_meter *meter)
+static __attribute__((noinline)) int is_right(struct pmbench_meter *meter)
 {
 	uint64_t count = 0;
 	int status;
@@ -12,7 +11,7 @@ static __attribute__((noinline)) int is_right_or_refuses(struct pmbench_meter *m
 	__asm__ volatile(".rept 100\nnop\n.endr");
 	pmbench_meter_stop(meter);
 	status = pmbench_meter_read(meter, "instructions", &count);
-	return status == 0 ? count == 100 : status == -EBUSY;
+	return status == 0 && count == 100;
 }
 
 PMBENCH(opened_before, b)
@@ -22,7 +21,7 @@ PMBENCH(opened_before, b)
 
 	pmbench_meter_open(&meter, "instructions,syscalls");
 	PMBENCH_LOOP(b) {
-		right += (uint64_t)is_right_or_refuses(meter);
+		right += (uint64_t)is_right(meter);
 	}
 	pmbench_meter_close(meter);
 	pmbench_checksum(b, right, pmbench_iterations(b));
@@ -36,7 +35,7 @@ PMBENCH(opened_inside, b)
 		struct pmbench_meter *meter;
 
 		pmbench_meter_open(&meter, "instructions,syscalls");
-		right += (uint64_t)is_right_or_refuses(meter);
+		right += (uint64_t)is_right(meter);
 		pmbench_meter_close(meter);
 	}
 	pmbench_checksum(b, right, pmbench_iterations(b));

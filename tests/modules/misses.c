@@ -115,3 +115,28 @@ PMBENCH_SIZES(creep, b, 262144, 4194304)
 		pmbench_keep(data[at++ & last]);
 	}
 }
+
+/* The size is the number of trips that the first iteration spends on getting ready. */
+PMBENCH_SIZES(lazy, b, 1, 3000000)
+{
+	const char *data = pmbench_buffer(b, 1 << 22);
+	size_t trips = pmbench_size(b);
+
+	PMBENCH_LOOP(b) {
+		for (; trips; trips--)
+			pmbench_opaque(trips);
+		read_lines(data, 1 << 22);
+	}
+}
+
+/* A large fixed part must not hide one that moves on. */
+PMBENCH(table_and_stream, b)
+{
+	const char *table = pmbench_buffer(b, 1 << 19), *stream = pmbench_buffer(b, 1 << 22);
+	size_t at = 0;
+
+	PMBENCH_LOOP(b) {
+		read_lines(table, 1 << 19);
+		read_lines(stream + at++ * 256 % (1 << 22), 256);
+	}
+}

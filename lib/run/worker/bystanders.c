@@ -13,6 +13,7 @@
 
 #define IDLE_US 500
 #define IDLE_TRIES 1000
+#define GENERATIONS_MAX 8
 
 /* How the kernel numbers a thread's scheduler clock. */
 #define THREAD_CLOCK(tid) ((clockid_t)(~(unsigned int)(tid) << 3 | 6))
@@ -51,20 +52,23 @@ static bool is_runnable(pid_t thread)
 	return name_end && (strncmp(name_end, ") R", 3) == 0 || strncmp(name_end, ") D", 3) == 0);
 }
 
-static void add_children(struct census *census, pid_t thread)
+static void add_children(struct census *census, pid_t thread, int depth)
 {
 	char list[4096], *next = list;
 	clockid_t clock;
 
-	pmb_sysfs_text(list, sizeof(list), "/proc/self/task/%d/children", thread);
+	pmb_sysfs_text(list, sizeof(list), "/proc/%d/task/%d/children", thread, thread);
 	for (pid_t child; (child = (pid_t)strtol(next, &next, 10)) > 0; census->children++) {
 		census->runnable |= is_runnable(child);
 		if (clock_getcpuclockid(child, &clock) == 0)
 			census->cpu_ns += (uint64_t)read_clock(clock);
+		if (depth < GENERATIONS_MAX)
+			add_children(census, child, depth + 1);
 	}
 }
 
-/* Of living children, and the threads that are not in the team. Without opendir, which allocates.
+/* Of living descendants, and the threads that are not in the team. Without opendir, which
+ * allocates.
  */
 static struct census take_census(const pid_t *team, size_t team_size)
 {
@@ -82,7 +86,7 @@ static struct census take_census(const pid_t *team, size_t team_size)
 
 			next += entry->d_reclen;
 			if (thread > 0)
-				add_children(&census, thread);
+				add_children(&census, thread, 1);
 			if (thread <= 0 || is_member(thread, team, team_size))
 				continue;
 			census.threads++;

@@ -22,11 +22,14 @@
 /* In iterations. What runs between stepped ones may take far longer than they do. */
 #define WINDOW_MAX 4096
 #define STEPPED_MAX 8
+#define STEPPED_SETTLING_MAX 512
 #define WARMUP_MAX 16
 #define SINGLE_CHECKS 3
 
 #define COUNTDOWN_INSTRUCTIONS 2
-#define GROWTH_SHARE 16 /* A footprint that gains one part in so many is not yet known. */
+/* A footprint is not yet known if it gains one part in so many, or keeps up its pace. */
+#define GROWTH_SHARE 16
+#define STEADY_PACE 0.75
 
 struct counter {
 	struct runner *runner;
@@ -65,23 +68,25 @@ static uint64_t advance(struct counter *counter, uint64_t iterations, struct tal
 }
 
 /* The largest power of two of iterations that stays within `work`, from 1 to `most`. */
-static uint64_t iterations_within(const struct runner *runner, uint64_t work, uint64_t cost,
-				  uint64_t most)
+static uint64_t iterations_within(uint64_t work, uint64_t cost, uint64_t most)
 {
 	uint64_t iterations = 1;
 
-	if (runner->body.stepped)
-		most = STEPPED_MAX;
 	while (2 * iterations <= PMB_MIN(most, work / (cost + COUNTDOWN_INSTRUCTIONS)))
 		iterations *= 2;
 	return iterations;
+}
+
+static uint64_t window_max(const struct runner *runner)
+{
+	return runner->body.stepped ? STEPPED_MAX : WINDOW_MAX;
 }
 
 /* A baseline's window is kept, so that a body with state is counted over the same iterations. */
 static struct window choose_window(const struct runner *runner, uint64_t cost)
 {
 	struct window given = runner->worker->job->window;
-	uint64_t iterations = iterations_within(runner, WINDOW_WORK, cost, WINDOW_MAX);
+	uint64_t iterations = iterations_within(WINDOW_WORK, cost, window_max(runner));
 
 	if (given.iterations && given.iterations <= WINDOW_MAX && given.warmup <= WARMUP_MAX &&
 	    (given.warmup > 1 || (given.warmup == 1 && given.iterations == 1)))
@@ -184,20 +189,25 @@ static void model_warm(struct counter *counter, uint64_t cost)
 {
 	const struct runner *runner = counter->runner;
 	struct model_report *report = &runner->report->model;
-	uint64_t most = iterations_within(runner, SETTLING_WORK, cost, UINT64_MAX);
+	uint64_t most = iterations_within(SETTLING_WORK, cost,
+					  runner->body.stepped ? STEPPED_SETTLING_MAX : UINT64_MAX);
 	uint64_t overflow = 2 * runner->worker->job->model.geometry.levels[CACHE_LLC].size;
-	uint64_t step = iterations_within(runner, TRAINING_WORK, cost, WINDOW_MAX);
-	struct model_totals before = report->cold;
+	uint64_t step = iterations_within(TRAINING_WORK, cost, window_max(runner));
+	struct model_totals before;
 	struct tally_totals totals;
+	double pace = 0; /* New bytes an iteration. */
 
-	for (bool first = true, last = false;; first = false, before = report->warm) {
+	for (bool first = true, last = false;; first = false) {
 		uint64_t gain;
 		bool unsettled;
 
+		pmb_model_read(counter->model, &before);
 		advance(counter, step, &totals);
 		pmb_model_read(counter->model, &report->warm);
 		gain = report->warm.footprint - before.footprint;
-		report->growing = gain * GROWTH_SHARE > report->warm.footprint;
+		report->growing = gain * GROWTH_SHARE > report->warm.footprint ||
+				  (pace > 0 && (double)gain >= STEADY_PACE * pace * (double)step);
+		pace = (double)gain / (double)step;
 		unsettled = (cost < LONG_BODY ? gain > 0 : report->growing) &&
 			    before.footprint < overflow;
 		if (last ||
@@ -284,9 +294,11 @@ static void count(struct counter *counter)
 	if (counter->model || model_affordable(counter, &totals))
 		finish_model(counter, cost);
 	else if (model_wanted(job))
-		pmb_outcome_text(&report->model.reason,
-				 "the body is too long to model by default; name "
-				 "the misses in --events to have them modelled");
+		pmb_outcome_text(
+			&report->model.reason,
+			"%s too long to model by default; name the misses in --events to have them modelled",
+			counter->follows_statement ? "with its statement, the body is"
+						   : "the body is");
 }
 
 static void accept_tally(struct runner *runner)
@@ -324,8 +336,7 @@ void pmb_count_exactly(struct runner *runner)
 		declined = "another thread was not counted";
 	if (declined && counter.follows_statement)
 		pmb_outcome_text(&runner->report->model.reason,
-				 "the statement of PMBENCH_LOOP_WITH cannot be followed: %s",
-				 declined);
+				 "the body and its statement cannot be followed: %s", declined);
 	if (declined && !counter.follows_statement)
 		pmb_outcome_text(reason, "%s", declined);
 	else

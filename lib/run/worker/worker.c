@@ -80,6 +80,9 @@ static void start_body(struct runner *runner)
 				    "code to measure inside one, or call pmbench_skip()");
 	if (!looped || pmb_outcome_decided())
 		pmb_outcome_finish();
+	if (pmb_team_any(body->team, body->stepped) != body->stepped)
+		pmb_outcome_abort(
+			"some threads use PMBENCH_LOOP and others PMBENCH_LOOP_WITH; use the same in all");
 	if (leads(runner))
 		worker->report->loop_line = body->loop_line;
 }
