@@ -208,7 +208,7 @@ static void add_notes(const struct trial *trial)
 		pmb_benchmark_note(
 			trial->result, benchmark,
 			"the work varies between iterations, so its counts are means; " RESTORE_ADVICE);
-	else if (facts->opening && first_differs(trial))
+	else if (facts->counted && facts->opening && first_differs(trial))
 		pmb_benchmark_note(
 			trial->result, benchmark,
 			"its first iteration ran %" PRIu64

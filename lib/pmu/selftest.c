@@ -40,9 +40,9 @@ static bool is_provoked(const struct event *event)
 /* Where the loop is not written in assembly, any small whole number will do. */
 static uint64_t spin_length(uint64_t counted)
 {
-	uint64_t nearest = (counted + TRIPS / 2) / TRIPS;
-
-	return PMB_SPIN_INSTRUCTIONS ? PMB_SPIN_INSTRUCTIONS : PMB_MIN(PMB_MAX(nearest, 2), 16);
+	if (PMB_SPIN_INSTRUCTIONS)
+		return PMB_SPIN_INSTRUCTIONS;
+	return PMB_MIN(PMB_MAX((counted + TRIPS / 2) / TRIPS, 2), 16);
 }
 
 static const char *judge(const struct event *event, const struct trial *trial, size_t slot)

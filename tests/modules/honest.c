@@ -561,7 +561,7 @@ PMBENCH_SIZES(ok_store_that_walks, b, 65536)
 
 PMBENCH_SIZES(ok_update_chosen_slot, b, 4096)
 {
-	uint32_t *table = BUFFER(b, uint32_t, pmbench_size(b)), *slot = table;
+	uint32_t *table = BUFFER(b, uint32_t, pmbench_size(b)), *slot = NULL;
 	size_t next = 0;
 
 	PMBENCH_LOOP_WITH(b, {
