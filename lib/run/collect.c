@@ -224,7 +224,6 @@ static void judge(const struct intake *intake, bool optimized, struct evidence *
 	if (intake->benchmark->work.source == SOURCE_EXACT) {
 		facts.counted = &thread->tally;
 		facts.opening = &thread->opening;
-		facts.first = &thread->opening.totals;
 		facts.hoisted = !facts.called &&
 				pmb_profile_find_hoisted(intake->collector->profiler, facts.counted,
 							 intake->report->loop_line,

@@ -72,12 +72,9 @@ static void prefetch(uintptr_t start, size_t bytes)
 /* Eviction spares nothing, so the harness fetches back what it needs inside the round. */
 static void make_cold(struct body *body)
 {
-	int saved = errno;
-
 	pmb_team_meet(body->team);
 	if (body->leads && pmb_evict_all())
 		pmb_outcome_abort("%s; use --cache warm", pmb_error());
-	errno = saved;
 	pmb_team_meet(body->team);
 	prefetch((uintptr_t)body, offsetof(struct body, own));
 	prefetch((uintptr_t)(body->stepped ? pmb_gate_pause : pmb_gate_next_batch), 2 * LINE_BYTES);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -67,14 +68,20 @@ static void add_children(struct census *census, pid_t thread, int depth)
 	}
 }
 
-/* Of living descendants, and the threads that are not in the team. Without opendir, which
- * allocates.
- */
+static bool has_children(void)
+{
+	siginfo_t info;
+
+	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+/* Of living descendants and of threads outside the team. Without opendir, which allocates. */
 static struct census take_census(const pid_t *team, size_t team_size)
 {
 	int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	alignas(struct dirent64) char entries[4096];
 	struct census census = { 0 };
+	bool is_parent = has_children();
 	ssize_t bytes;
 
 	if (folder < 0)
@@ -85,7 +92,7 @@ static struct census take_census(const pid_t *team, size_t team_size)
 			pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
 
 			next += entry->d_reclen;
-			if (thread > 0)
+			if (thread > 0 && is_parent)
 				add_children(&census, thread, 1);
 			if (thread <= 0 || is_member(thread, team, team_size))
 				continue;
