@@ -172,19 +172,31 @@ static bool judge_misses(struct pair *pair, enum model_count count, const char *
 	return worse;
 }
 
+static void doubt_misses(struct pair *pair, enum model_count count)
+{
+	const struct modelled *new = &pair->after.benchmark->model;
+
+	if (isfinite(new->warm.counts[count]))
+		pmb_pair_doubt(
+			pair, "%s is %s, far above what the baseline knows only as an upper bound",
+			pmb_model_names[count], pmb_digits_text(new->warm.counts[count]).text);
+	else
+		pmb_pair_doubt(pair, "the baseline has modelled %s and this run has none%s%s",
+			       pmb_model_names[count], colon(new->reason), new->reason);
+}
+
 static void judge_model(struct pair *pair, enum model_count count)
 {
 	const struct modelled *new = &pair->after.benchmark->model;
 	const char *name = pmb_model_names[count];
 	double before = pair->before.warm.counts[count], after = pair->after.warm.counts[count];
-	/* A mere upper bound can pass, but it cannot show a regression. */
-	bool unknown =
-		isnan(new->warm.counts[count]) && !(after <= most_misses(pair, count, before));
-	bool worse = !unknown && judge_misses(pair, count, name, before, after, true);
+	bool known = isfinite(pair->before.benchmark->model.warm.counts[count] +
+			      new->warm.counts[count]);
+	bool worse = known && judge_misses(pair, count, name, before, after, true);
 
-	if (isfinite(before) && unknown)
-		pmb_pair_doubt(pair, "the baseline has modelled %s and this run has none%s%s", name,
-			       colon(new->reason), new->reason);
+	/* Upper bounds within the margin pass, but they are not counts to show as a change. */
+	if (!known && isfinite(before) && !(after <= most_misses(pair, count, before)))
+		doubt_misses(pair, count);
 	if (worse && (pair->worst_miss < 0 || after - before > warm_rise(pair, pair->worst_miss)))
 		pair->worst_miss = (int)count;
 	judge_misses(pair, count, pmb_arena_printf(pair->scratch, "cold %s", name),

@@ -116,7 +116,7 @@ static double size_reads(const struct tally *tally)
 	PMB_EACH(instruction, tally->instructions, tally->instruction_count) {
 		const char *found;
 
-		if (!instruction->read_bytes || instruction->flags)
+		if (!instruction->read_bytes || instruction->flags & ~INSTRUCTION_WALKS)
 			continue;
 		pmb_instruction_text(instruction, instruction->address, text, sizeof(text));
 		found = strstr(text, offset);

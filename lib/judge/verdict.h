@@ -7,8 +7,9 @@
 /* What a case's run showed beyond its result. */
 struct run_facts {
 	const struct tally *counted; /* NULL unless the work is exact. Of the first thread. */
-	const struct tally *opening; /* The same in full, from the first batch; or NULL. */
-	bool called;		     /* The body is a --call function, called by the harness. */
+	const struct tally
+		*opening; /* The first iteration, with what its batch did once; or NULL. */
+	bool called;	  /* The body is a --call function, called by the harness. */
 	bool optimized;
 	bool hoisted; /* Part of the source line at `hoisted_at` ran before the loop only. */
 	struct location hoisted_at;

@@ -21,6 +21,8 @@ static const char *fitting_level(const struct modelled *model)
 {
 	const struct cache_shape *levels = model->geometry.levels;
 
+	if (model->growing && model->footprint <= (double)levels[CACHE_LLC].size)
+		return "";
 	if (model->footprint <= (double)levels[CACHE_L1D].size)
 		return "L1";
 	if (model->footprint <= (double)levels[CACHE_L2].size)
@@ -49,8 +51,7 @@ bool pmb_misses_known(const struct job *job, const struct model_report *report,
 {
 	if (count == MODEL_BRANCH_MISSES)
 		return job->model.branches;
-	/* Whether the rest of its data would fit is unknown, and so are the misses where they
-	 * might. */
+	/* The rest of its data may or may not fit a level that it has yet to fill. */
 	return job->model.caches &&
 	       (!report->growing || count == MODEL_L1I_MISSES ||
 		report->warm.footprint > job->model.geometry.levels[count].size);
@@ -69,8 +70,6 @@ static void withhold_unsettled(const struct origin *origin, struct modelled *mod
 		model->reason = keep(
 			origin,
 			"it was still reaching new data when the model stopped; have each iteration go through more of it");
-		if (level == CACHE_LLC)
-			model->fits = "";
 	}
 }
 
@@ -94,10 +93,10 @@ static void take_model(const struct origin *origin, struct modelled *model)
 	PMB_EACH(count, model->warm_at_most.counts, MODEL_COUNT)
 		*count = NAN;
 	model->footprint = ran.caches ? (double)report->warm.footprint : NAN;
-	if (ran.caches)
-		model->fits = fitting_level(model);
 	if (ran.caches && report->growing)
 		withhold_unsettled(origin, model);
+	if (ran.caches)
+		model->fits = fitting_level(model);
 }
 
 static void take_measured(const struct origin *origin, const struct measured *measured,
@@ -247,13 +246,12 @@ static void add_model(struct modelled *total, const struct modelled *part)
 		add_numbers(total->warm_causes[level], part->warm_causes[level], MISS_CAUSE_COUNT);
 		add_numbers(total->cold_causes[level], part->cold_causes[level], MISS_CAUSE_COUNT);
 	}
-	/* Each thread has caches of its own in the model, and may share its data. */
 	total->growing |= part->growing;
 	total->reason = *total->reason ? total->reason : part->reason;
-	if (part->footprint > total->footprint) {
-		total->footprint = part->footprint;
-		total->fits = part->fits;
-	}
+	/* Each thread has caches of its own in the model, and may share its data. */
+	total->footprint = fmax(total->footprint, part->footprint);
+	if (total->present && !isnan(total->footprint))
+		total->fits = fitting_level(total);
 }
 
 void pmb_figures_add(struct figures *total, const struct figures *part)

@@ -178,7 +178,8 @@ static bool plan_probe(const struct run *run, struct task *task, struct task *pr
 	probe->subject = task->subject;
 	probe->subject.value = size;
 	probe->job = pmb_suite_job(run->suite, &probe->subject);
-	probe->job.count = probe->job.roams = true;
+	probe->job.count = true;
+	probe->job.roams = run->suite->options->cpu < 0;
 	probe->job.timeout =
 		PMB_MIN(probe->job.timeout, PROBE_SECONDS + PROBE_SLOWDOWN * task->seconds);
 	task->probe = probe;

@@ -64,6 +64,9 @@ modelled() {
 	modelled --filter table_and_stream --save stream.json
 	holds '.benchmarks[0] | .model.growing and all(.model.warm, .loops[].misses; .["llc-misses"] == null)'
 	modelled --filter table_and_stream --tolerance 0 --baseline stream.json
+	jq '.benchmarks[0].model["warm-at-most"]["llc-misses"] = 5000' stream.json >looser.json
+	modelled --filter table_and_stream --baseline looser.json
+	holds '.benchmarks[0].comparison.outcome == "same"'
 }
 
 @test "a long first iteration does not change the warm misses" {

@@ -347,3 +347,12 @@ PMBENCH_SIZES(depends_sum_through_pointer, b, 4096)
 			*total += i;
 	}
 }
+
+PMBENCH_SIZES(not_scaling_formula_after_statement, b, 4096)
+{
+	PMBENCH_LOOP_WITH(b, sink = 0) {
+		size_t n = pmbench_size(b);
+
+		pmbench_keep(n * (n - 1) / 2);
+	}
+}
